@@ -1,0 +1,1 @@
+"""Entries, notes and their rules. Nothing here does I/O."""

@@ -1,0 +1,203 @@
+"""An entry as a markdown file: read it, write a new one, and change one without disturbing the rest of it."""
+
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass
+from typing import Any
+
+from gitmem.core import dates, header, secrets
+from gitmem.core.decoding import decode, encoding_of
+from gitmem.core.entry import (
+    HEADER_FIELDS,
+    IMPORTANCE,
+    KINDS,
+    ORIGINS,
+    STATUSES,
+    Entry,
+    clean_subject,
+    manual_id,
+    unique_subject,
+)
+from gitmem.core.problems import Problem, Unreadable
+from gitmem.core.text import shorten
+
+REQUIRED = ("id", "kind", "subject", "status", "importance", "valid_from", "origin")
+_DATES = ("valid_from", "valid_until", "created_at", "updated_at", "expires")
+
+
+@dataclass(frozen=True)
+class EntryFile:
+    entry: Entry  # with defaults in place of what is missing, and without credentials
+    missing: tuple[str, ...]  # required fields that the file leaves out
+    lines: tuple[int, int]  # where the text is
+    problems: list[Problem]
+
+
+def parse(path: str, data: bytes) -> EntryFile:
+    text, problems = decode(path, data)
+    if marker := re.search(r"^(?:<{7}|>{7}) ", text, re.MULTILINE):
+        raise Unreadable(text.count("\n", 0, marker.start()) + 1, "conflict markers; resolve the conflict")
+    lines = text.split("\n") if "\n" in text else text.split("\r")
+    start, close = _bounds(lines)
+    head = lines[start + 1 : close]
+    values: dict[str, Any] = {}
+    for name, raw in header.load(head, start + 2).items():
+        if name in _READERS and raw not in ("", "null", "~", []):
+            try:
+                values[name] = _READERS[name](raw)
+            except ValueError as error:
+                line = start + 2 + (header.line_of(head, name) or 0)
+                shown = f", not {shorten(secrets.redact(raw), 40)!r}" if isinstance(raw, str) else ""
+                raise Unreadable(line, f"`{name}` must be {error}{shown}") from None
+    if "kind" not in values:
+        raise Unreadable(start + 1, f"`kind` is missing; add one of {', '.join(KINDS)}")
+    filled = [n for n in range(close + 1, len(lines)) if lines[n].strip()]
+    if not filled:
+        raise Unreadable(close + 1, "there is no text below the frontmatter")
+    body, found = secrets.scan(path, "\n" * filled[0] + "\n".join(line.rstrip() for line in lines[filled[0] :]))
+    missing = tuple(name for name in REQUIRED if not values.get(name) and values.get(name) != 0)
+    body = body.strip()
+    values.setdefault("id", manual_id(path, body))
+    values["subject"] = values.get("subject") or unique_subject(values["kind"], body, values["id"])
+    values.setdefault("importance", IMPORTANCE[values["kind"]])
+    entry = Entry(**values, text=body, path=path)
+    return EntryFile(entry, missing, (filled[0] + 1, filled[-1] + 1), problems + found)
+
+
+def salvage_id(data: bytes) -> str | None:
+    """The id in a file that cannot be parsed, so that a typo in an entry does not pass for its deletion."""
+    match = re.search(rb"^id: *[\"']?([\w:-]+)", data[:2000], re.MULTILINE)
+    return match[1].decode() if match else None
+
+
+def render(entry: Entry) -> bytes:
+    head = [f"{name}: {value}" for name in HEADER_FIELDS if (value := _written(entry, name)) is not None]
+    return "\n".join(["---", *head, "---", entry.text, ""]).encode()
+
+
+def update(data: bytes, entry: Entry) -> bytes:
+    """The file changed to say `entry`, in as few lines as possible."""
+    return _patch(data, entry, _differences(parse(entry.path, data), entry))
+
+
+def merge(path: str, before: bytes, after: bytes, edited: bytes) -> bytes:
+    """Carry the change from `before` to `after` over to a hand-edited copy. Fields that the person changed stay."""
+    old, new, theirs = parse(path, before), parse(path, after).entry, parse(path, edited)
+    kept = set(_differences(old, theirs.entry)) - set(theirs.missing)
+    return _patch(edited, new, [name for name in _differences(old, new) if name not in kept])
+
+
+def _differences(file: EntryFile, entry: Entry) -> list[str]:
+    names = (*HEADER_FIELDS, "text")
+    return [name for name in names if name in file.missing or getattr(file.entry, name) != getattr(entry, name)]
+
+
+def _patch(data: bytes, entry: Entry, names: Collection[str]) -> bytes:
+    if not names:
+        return data
+    encoding = encoding_of(data)
+    errors = "surrogateescape" if encoding == "utf-8" else "replace"
+    text = data.decode(encoding, errors)
+    newline = "\n" if "\n" in text else "\r"
+    lines = text.split(newline)
+    start, close = _bounds(lines)
+    end = "\r" if lines[start].endswith("\r") else ""
+    values = {name: _written(entry, name) for name in names if name != "text"}
+    head = header.patch([line.removesuffix("\r") for line in lines[start + 1 : close]], values, HEADER_FIELDS)
+    body = [*(line + end for line in entry.text.split("\n")), ""] if "text" in names else lines[close + 1 :]
+    lines = [*lines[: start + 1], *(line + end for line in head), lines[close], *body]
+    result = newline.join(lines).encode(encoding, errors)
+    try:
+        parse(entry.path, result)
+    except Unreadable:
+        raise Unreadable(start + 2, "cannot be updated; write its frontmatter as one `key: value` a line") from None
+    return result
+
+
+def _bounds(lines: list[str]) -> tuple[int, int]:
+    start = next((n for n, line in enumerate(lines) if line.strip("\ufeff \t\r")), 0)
+    close = header.closing_line(lines[start:])
+    if close is None:
+        raise Unreadable(start + 1, "an entry starts with frontmatter: a line `---`, `kind: fact`, and `---` again")
+    return start, start + close
+
+
+def _written(entry: Entry, name: str) -> str | None:
+    value = getattr(entry, name)
+    if value is None or value is False or value == ():
+        return None
+    if isinstance(value, tuple):
+        if len(value) == 1 and name != "tags":
+            return header.scalar(value[0])
+        return f"[{', '.join(header.scalar(item, in_list=True) for item in value)}]"
+    if isinstance(value, str):
+        return value if name in _DATES else header.scalar(value)
+    return str(value).lower()
+
+
+def _text(raw: object) -> str:
+    if not isinstance(raw, str):
+        raise ValueError("a single value")
+    return raw.strip()
+
+
+def _one_of(choices: tuple[str, ...]) -> Callable[[object], str]:
+    def read(raw: object) -> str:
+        if _text(raw).lower() not in choices:
+            raise ValueError("one of " + ", ".join(choices))
+        return _text(raw).lower()
+
+    return read
+
+
+def _id(raw: object) -> str:
+    if not re.fullmatch(r"[\w:.-]{1,100}", value := _text(raw)):
+        raise ValueError("an id such as entry:5b80e2c7a41f6d03")
+    return "entry:" + value if re.fullmatch("[0-9a-f]{16,20}", value) else value
+
+
+def _list(raw: object) -> tuple[str, ...]:
+    items = raw if isinstance(raw, list) else _text(raw).split(",")
+    return tuple(dict.fromkeys(filter(None, map(_text, items))))
+
+
+def _date(raw: object) -> str:
+    if not (value := dates.parse(_text(raw))):
+        raise ValueError("a date such as 2026-04-14")
+    return value
+
+
+def _importance(raw: object) -> float:
+    value = _text(raw).replace(",", ".")
+    if not re.fullmatch(r"[0-9]*\.?[0-9]+(?:e-[0-9]+)?", value) or float(value) > 1:
+        raise ValueError("a number from 0 to 1")
+    return float(value)
+
+
+def _line(raw: object) -> int:
+    if not re.fullmatch("[0-9]{1,9}", _text(raw)):
+        raise ValueError("a line number")
+    return int(_text(raw))
+
+
+def _flag(raw: object) -> bool:
+    return _one_of(("true", "false", "yes", "no", "on", "off"))(raw) in ("true", "yes", "on")
+
+
+_READERS: dict[str, Callable[[object], object]] = {
+    "id": _id,
+    "kind": _one_of(KINDS),
+    "subject": lambda raw: clean_subject(_text(raw)),
+    "status": _one_of(STATUSES),
+    "importance": _importance,
+    "project": _text,
+    "tags": _list,
+    "supersedes": lambda raw: tuple(map(_id, _list(raw))),
+    "superseded_by": lambda raw: tuple(map(_id, _list(raw))),
+    "source_path": _text,
+    "source_line": _line,
+    "origin": _one_of(ORIGINS),
+    "pinned": _flag,
+    "private": _flag,
+    **dict.fromkeys(_DATES, _date),
+}

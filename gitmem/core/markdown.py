@@ -1,0 +1,141 @@
+"""The block structure of markdown, from mistune, with the exact lines of each block.
+
+mistune's tokens carry no positions. But they come in document order and keep the end of every line, so each is
+found again by walking forward through the source. That relies on nothing but its public token format.
+"""
+
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any
+
+from gitmem.core import labels
+
+MAX_PARSED_LINE = 2_000  # the structure of a line shows in its start, and some of mistune's patterns are quadratic
+
+_BULLET = re.compile(r"(?:[-*+•·◦▪‣–]|\d{1,3}[.)])\s+|[•◦▪‣]|-(?=\*\*|[A-Z][a-z]+[:(])")
+_FIELD = re.compile(r"\W{0,4}\*\*[^*]{1,60}(?:[:：]\*\*|\*\*[:：])|[^\Wa-z\d][\w -]{0,24}(?:: |：)")
+_TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: \t]+")
+
+
+@dataclass(frozen=True)
+class Leaf:
+    form: str  # heading, item, paragraph, row, header (of a table), code, comment or unclosed (a fence)
+    start: int  # indexes into the lines; the end is exclusive
+    end: int
+    text: str = ""  # on one line, without the marks of its bullet, heading or quote
+    depth: int = 0  # a heading's level, or how many list items are around it
+    quoted: bool = False
+    columns: str = ""  # for a row, the header of its table
+
+
+@cache
+def _parser() -> Any:
+    from mistune import BlockParser
+
+    # Only comments count as HTML, since <div> would swallow the lines below it; and link targets stay text.
+    rules = [rule for rule in BlockParser.DEFAULT_RULES if rule != "ref_link"]
+    parser = BlockParser(block_quote_rules=rules, list_rules=rules)
+    parser.rules = rules
+    parser.specification.update(dict.fromkeys(("raw_html", "block_html"), "^ {0,3}<!--"))
+    return parser
+
+
+def _tokens(source: str) -> list[dict[str, Any]]:
+    state = _parser().state_cls()
+    state.process(source + "\n")
+    _parser().parse(state)
+    return list(state.tokens)
+
+
+def leaves(lines: Sequence[str]) -> list[Leaf]:
+    walk = _Walk(lines)
+    return list(walk.visit(_tokens("\n".join(walk.parsed)), 0, False))
+
+
+class _Walk:
+    def __init__(self, lines: Sequence[str]) -> None:
+        self.lines = lines
+        self.parsed = [line[:MAX_PARSED_LINE].replace("\xa0", " ").replace("\u3000", " ") for line in lines]
+        self.cursor = 0
+
+    def find(self, part: str, length: int) -> int:
+        """Move past the next `length` lines that start with a line that holds `part`, and return the first."""
+        part = part.strip()
+        rest = range(self.cursor, len(self.parsed))
+        start = next((n for n in rest if part in self.parsed[n]), min(self.cursor, len(self.parsed) - 1))
+        self.cursor = min(start + length, len(self.parsed))
+        return start
+
+    def visit(self, tokens: list[dict[str, Any]], depth: int, quoted: bool, item: bool = False) -> Iterator[Leaf]:
+        for token in tokens:
+            kind = token["type"]
+            if kind == "list":
+                for child in token["children"]:
+                    yield from self.visit(child["children"], depth + 1, quoted, item=True)
+            elif kind == "block_quote":
+                yield from self.visit(token["children"], depth, True)
+            elif kind == "heading":
+                yield from self.heading(token, depth, quoted, item)
+            elif kind in ("paragraph", "block_text"):
+                yield from self.paragraph(token["text"], depth, quoted, item)
+            elif kind == "block_code" and token["style"] == "fenced":
+                yield self.fence(token)
+            elif kind == "block_code" and _BULLET.match(token["raw"].lstrip()) and depth < 20:
+                # By the book this is code. In notes it is a list that was indented too far.
+                yield from self.visit(_tokens(token["raw"]), depth + 1, quoted)
+            elif kind in ("block_code", "block_html") and token["raw"].strip():
+                raw = token["raw"].strip().split("\n")
+                start = self.find(raw[0], len(raw))
+                form = "code" if kind == "block_code" else "comment" if "-->" in raw[-1] else "unclosed"
+                yield Leaf(form, start, self.cursor)
+            item = item and kind == "blank_line"
+
+    def fence(self, token: dict[str, Any]) -> Leaf:
+        start = self.find(token["marker"], 1 + token["raw"].count("\n"))
+        following = self.parsed[self.cursor].strip("> \t") if self.cursor < len(self.parsed) else ""
+        closed = following.startswith(token["marker"]) and not following.strip(token["marker"])
+        self.cursor += closed
+        return Leaf("code" if closed or any(self.parsed[self.cursor :]) else "unclosed", start, self.cursor)
+
+    def heading(self, token: dict[str, Any], depth: int, quoted: bool, item: bool) -> Iterator[Leaf]:
+        text = token["text"].strip()
+        if token["style"] == "atx":
+            start = self.find(text or "#", 1)
+        elif "\n" in text or item or labels.parse(text) or text.endswith((".", "。")):
+            yield from self.paragraph(text, depth, quoted, item)  # text with a rule below it, not a heading
+            return
+        else:
+            start = self.find(text, 2)
+        if text:
+            yield Leaf("heading", start, self.cursor, text, token["attrs"]["level"], quoted)
+
+    def paragraph(self, text: str, depth: int, quoted: bool, item: bool) -> Iterator[Leaf]:
+        """One leaf for wrapped prose; one for each table row, and each line that starts a statement of its own."""
+        parts = [part.strip() for part in text.strip().split("\n")]
+        start = self.find(parts[0], len(parts))
+        parts = [part + self.lines[start + n][MAX_PARSED_LINE:] for n, part in enumerate(parts[: self.cursor - start])]
+        n, columns = 0, ""
+        while n < len(parts):
+            end = n + 1
+            if end < len(parts) and "|" in parts[n] and _TABLE_RULE.fullmatch(parts[end]):
+                columns, end = parts[n], end + 1
+                yield Leaf("header", start + n, start + end, columns, depth + 1, quoted)
+            elif columns and "|" in parts[n]:
+                yield Leaf("row", start + n, start + end, parts[n], depth + 1, quoted, columns)
+            else:
+                while end < len(parts) and not _starts_statement(parts[end]):
+                    end += 1
+                bullet = _BULLET.match(parts[n])
+                words = " ".join(" ".join(parts[n:end])[bullet.end() if bullet else 0 :].split())
+                if item and n == 0:
+                    yield Leaf("item", start, start + end, words, depth, quoted)
+                else:
+                    form = "item" if bullet else "paragraph"
+                    yield Leaf(form, start + n, start + end, words, depth + bool(depth or bullet), quoted)
+            n = end
+
+
+def _starts_statement(line: str) -> bool:
+    return bool(line.startswith("|") or _BULLET.match(line) or _FIELD.match(line) or labels.parse(line))

@@ -1,0 +1,231 @@
+"""A note as blocks: the units that are searched, and the statements that are offered to the extractors."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from gitmem.core import dates, header, labels, markdown, secrets
+from gitmem.core.decoding import decode
+from gitmem.core.entry import MAX_TEXT
+from gitmem.core.markdown import Leaf
+from gitmem.core.problems import Problem, Unreadable
+from gitmem.core.text import digest, normalise, plain
+
+CHUNK_CHARACTERS = 2_000
+CURATED = "MEMORY.md"
+_GENERATED = r"<!-- ?((?:gitmem|openclaw:dreaming)(?::[\w-]+)*):(start|end) ?-->"
+
+
+@dataclass(frozen=True)
+class Block:
+    form: str  # as in `Leaf`, or "meta" for frontmatter
+    line: int
+    end: int  # inclusive
+    source: str  # the lines as written, less credentials
+    text: str
+    headings: tuple[str, ...]
+    parents: tuple[str, ...]  # the lead-in and the bullets above it, outermost first
+    date: str | None
+    quoted: bool = False
+    key: str | None = None  # names the statement wherever its lines move; None if this is no statement
+    continues: bool = False  # part of the statement that an earlier block began
+
+
+@dataclass(frozen=True)
+class Note:
+    path: str
+    blocks: list[Block]
+    project: str | None
+    private: bool
+    problems: list[Problem]
+
+    def statements(self) -> dict[str, Block]:
+        return {block.key: block for block in self.blocks if block.key and not block.continues}
+
+
+def parse(path: str, data: bytes) -> Note:
+    try:
+        text, problems = decode(path, data)
+    except Unreadable as error:
+        return Note(path, [], None, False, [error.at(path)])
+    text, found = secrets.scan(path, text)
+    problems += found
+    # A lone CR ends a line for a reader, but not for git, whose numbers are the ones reported.
+    rows = [(number, part) for number, line in enumerate(text.split("\n"), 1) for part in line.split("\r")]
+    numbers, lines = [number for number, _ in rows], [line for _, line in rows]
+    fields, body = _frontmatter(path, lines, problems)
+    visible, conflicted = _mask(path, lines, body, numbers, problems)
+    leaves = ([Leaf("meta", 1, body - 1)] if body > 2 else []) + markdown.leaves(visible)
+    date = _own_date(path, fields, lines[:body], problems)
+
+    blocks: list[Block] = []
+    seen: Counter[tuple[str, ...]] = Counter()
+    statement: str | None = None
+    for leaf, headings, parents, day, continues in _outline(_join_labelled(leaves), date):
+        line = numbers[leaf.start]
+        if leaf.form == "unclosed":
+            problems.append(
+                Problem(path, line, "this fence or comment is never closed, so nothing below it is extracted")
+            )
+        if not continues:
+            statement = None
+            if len(leaf.text) > MAX_TEXT and labels.parse(leaf.text):
+                problems.append(Problem(path, line, "makes no entry: longer than the limit of 10,000 characters"))
+            elif _is_statement(leaf) and leaf.start not in conflicted:
+                identity = (normalise(leaf.text), "\n".join(map(normalise, headings)), (day or "")[:10])
+                seen[identity] += 1
+                statement = digest(*identity, seen[identity])
+        for start, end in _pieces(lines, leaf.start, leaf.end):
+            source = "\n".join(lines[start:end]).rstrip()
+            place = (numbers[start], numbers[start + source.count("\n")])
+            later = continues or start > leaf.start
+            blocks.append(
+                Block(leaf.form, *place, source, leaf.text, headings, parents, day, leaf.quoted, statement, later)
+            )
+
+    private = path == CURATED or str(fields.get("private")).lower() in ("true", "yes", "on")
+    return Note(path, blocks, _project(path, fields), private, sorted(problems, key=lambda p: p.line or 0))
+
+
+def _frontmatter(path: str, lines: list[str], problems: list[Problem]) -> tuple[dict[str, object], int]:
+    """The fields, and the index of the first line after them. Two rules with prose between them are not frontmatter."""
+    top = next((n for n, line in enumerate(lines) if line.strip()), 0)
+    close = header.closing_line(lines[top:])
+    head = lines[top + 1 : top + close] if close else []
+    first = next((line for line in head if line.strip() and not line.startswith("#")), "")
+    if not close or not re.match(r"""["']?\w[\w -]{0,40}["']?:(?:\s|$)""", first):
+        return {}, 0
+    if any(labels.parse(line.removeprefix("- ")) for line in head if not line[:1].islower()):
+        return {}, 0
+    try:
+        return header.load(head, top + 2), top + close + 1
+    except Unreadable as error:
+        problems.append(error.at(path))
+        simple = (re.fullmatch(r"(date|private): *['\"]?([^'\"]+)['\"]?\s*", line) for line in head)
+        return {match[1]: match[2].strip() for match in simple if match}, top + close + 1
+
+
+def _own_date(path: str, fields: dict[str, object], head: list[str], problems: list[Problem]) -> str | None:
+    if stated := fields.get("date"):
+        if isinstance(stated, str) and (date := dates.parse(stated)):
+            return date
+        line = (header.line_of(head, "date") or 0) + 1
+        problems.append(Problem(path, line, "`date` was ignored: it must be a date such as 2026-04-14"))
+    return dates.from_path(path)
+
+
+def _project(path: str, fields: dict[str, object]) -> str | None:
+    if isinstance(stated := fields.get("project"), str) and stated.strip():
+        return stated.strip()
+    folder = re.search(r"(?:^|/)projects/([^/]+?)(?:/|\.\w+$)", path)
+    return folder[1] if folder and not dates.from_path(folder[1]) else None
+
+
+def _mask(
+    path: str, lines: list[str], body: int, numbers: list[int], problems: list[Problem]
+) -> tuple[list[str], set[int]]:
+    """The lines with all blanked that is not the user's prose, and the indexes of those inside a merge conflict."""
+    visible = [""] * body + lines[body:]
+    conflicted: set[int] = set()
+    opened: dict[str, int] = {}
+    for n in [n for n, line in enumerate(visible) if line.lstrip().startswith(("<", ">>>>>>>"))]:
+        line = visible[n]
+        if marker := re.fullmatch(_GENERATED, line.strip()):
+            if marker[2] == "start":
+                opened[marker[1]] = n
+            elif (start := opened.pop(marker[1], None)) is not None:
+                visible[start : n + 1] = [""] * (n + 1 - start)
+        elif re.match(r"<{7}(?: |$)", line):
+            opened["conflict"] = n
+        elif re.match(r">{7}(?: |$)", line) and (start := opened.pop("conflict", None)) is not None:
+            problems.append(Problem(path, numbers[start], "conflict markers; the lines between them make no entries"))
+            conflicted.update(range(start, n))
+            for inside in range(start, n + 1):
+                if re.match(r"([<>=|])\1{6}(?: |$)", visible[inside]):
+                    visible[inside] = ""
+    return visible, conflicted
+
+
+def _join_labelled(leaves: list[Leaf]) -> Iterator[tuple[Leaf, bool]]:
+    """Each leaf, and whether it continues a label above it, as the list below "Decision:" does."""
+    n = 0
+    while n < len(leaves):
+        leaf, end = leaves[n], n + 1
+        label = labels.parse(leaf.text)
+        if label and (not label.text or label.text.rstrip("*").endswith((":", "："))):
+            depth = 0 if leaf.form == "heading" else leaf.depth
+            while end < len(leaves) and _may_continue(leaves[end]) and leaves[end].depth > depth:
+                end += 1
+            following = leaves[end] if end < len(leaves) else None
+            if end == n + 1 and not label.text and following and following.form == "paragraph":
+                end += _may_continue(following)
+            parts = [part.text.rstrip(";") for part in leaves[n + 1 : end]]
+            joined = " ".join(p if p.endswith((".", ":", "。", "：")) else p + ";" for p in parts).rstrip(";")
+            leaf = replace(leaf, text=f"{leaf.text} {joined}".rstrip())
+        yield leaf, False
+        yield from ((part, True) for part in leaves[n + 1 : end])
+        n = end
+
+
+def _may_continue(leaf: Leaf) -> bool:
+    return leaf.form in ("item", "paragraph") and not labels.parse(leaf.text)
+
+
+def _outline(
+    joined: Iterator[tuple[Leaf, bool]], date: str | None
+) -> Iterator[tuple[Leaf, tuple[str, ...], tuple[str, ...], str | None, bool]]:
+    """Each leaf with its headings, parents and date. A heading is left out when the text below it stands for it."""
+    leaves = list(joined)
+    title = _title([leaf for leaf, _ in leaves if leaf.form not in ("meta", "comment")])
+    if title:
+        date = date or dates.from_heading(title.text)
+    sections: list[tuple[int, str, str | None]] = []
+    parents: list[tuple[int, str]] = []
+    headings: tuple[str, ...] = ()
+    day = date
+    for n, (leaf, continues) in enumerate(leaves):
+        if leaf.form == "heading":
+            sections = [section for section in sections if section[0] < leaf.depth]
+            own = None if leaf is title else dates.from_heading(leaf.text)
+            day = own or (sections[-1][2] if sections else date)
+            following = leaves[n + 1][0] if n + 1 < len(leaves) else None
+            empty = not following or (following.form == "heading" and following.depth <= leaf.depth)
+            if empty or labels.parse(leaf.text) or len(leaf.text) > 200 or "](" in leaf.text:
+                yield leaf, tuple(section[1] for section in sections), (), day, False
+            sections.append((leaf.depth, plain(leaf.text)[:200], day))
+            headings, parents = tuple(section[1] for section in sections), []
+            continue
+        if leaf.text:
+            parents = [parent for parent in parents if parent[0] < leaf.depth]
+        above = tuple(parent[1] for parent in parents) + ((leaf.columns[:200],) if leaf.columns else ())
+        yield leaf, headings, above, day, continues
+        if leaf.form == "item" or (leaf.form == "paragraph" and leaf.text.endswith((":", "：", "**"))):
+            parents.append((leaf.depth, leaf.text[:200]))
+
+
+def _title(leaves: list[Leaf]) -> Leaf | None:
+    """The first heading, unless it is just the first of several dated sections."""
+    headings = [leaf for leaf in leaves if leaf.form == "heading"]
+    if not headings or (headings[0] is not leaves[0] and headings[0].depth > 1):
+        return None
+    first, *rest = headings
+    return None if any(leaf.depth <= first.depth and dates.from_heading(leaf.text) for leaf in rest) else first
+
+
+def _is_statement(leaf: Leaf) -> bool:
+    if not leaf.text or len(leaf.text) > MAX_TEXT or "\ufffd" in leaf.text:
+        return False
+    return leaf.form in ("item", "paragraph", "row") or (leaf.form == "heading" and bool(labels.parse(leaf.text)))
+
+
+def _pieces(lines: Sequence[str], start: int, end: int) -> Iterator[tuple[int, int]]:
+    """A block that is too long for one hit, cut between lines."""
+    size = 0
+    for n in range(start, end):
+        if size and size + len(lines[n]) > CHUNK_CHARACTERS and lines[n].strip():
+            yield start, n
+            start, size = n, 0
+        size += len(lines[n]) + 1
+    if start < end:
+        yield start, end

@@ -1,0 +1,30 @@
+"""The two ways in which things go wrong: a problem with one file, and a failure of the whole command."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Problem:
+    """Something wrong with one file. The work on all other files goes on."""
+
+    path: str
+    line: int | None
+    message: str
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}: {self.message}" if self.line else f"{self.path}: {self.message}"
+
+
+class GitmemError(Exception):
+    """An expected failure. Its message is one line that says what to do next."""
+
+
+class Unreadable(GitmemError):
+    """A text that cannot be used. The caller knows its path, and turns this into a `Problem`."""
+
+    def __init__(self, line: int | None, message: str) -> None:
+        super().__init__(message)
+        self.line = line
+
+    def at(self, path: str) -> Problem:
+        return Problem(path, self.line, str(self))

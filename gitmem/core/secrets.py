@@ -1,0 +1,187 @@
+"""Finding credentials in text and taking them out, without moving any line."""
+
+import re
+from collections.abc import Iterator
+
+from gitmem.core.problems import Problem
+
+REDACTED = "[redacted]"
+Span = tuple[int, int, str]
+
+# Patterns are compiled on first use, and only run on lines that hold one of these.
+_HINTS = (
+    "key", "token", "secret", "pass", "pwd", "pw:", "credential", "auth", "bearer", "cookie", "curl", "mysql", "login",
+    "密码", "密碼", "密钥", "令牌", "口令", "パスワード", "парол", "токен", "ключ", "contraseña", "senha",
+)  # fmt: skip
+_PRIVATE_KEY = (
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:(?:(?!-----BEGIN )[\s\S]){0,20000}?-----END [A-Z0-9 ]{0,40}-----|(?:(?:[\s>]|\\n){1,20}[A-Za-z0-9+/=]{16,})*)"
+)
+_KNOWN_SHAPES = r"""(?x)(?<![A-Za-z0-9])(?:
+    (?:sk|xai|pplx|tvly|glpat|GOCSPX|pypi|nvapi|xapp|xox[a-z])-(?=[\w-]{0,80}(?:\d|[a-z][A-Z]))
+        (?=[\w-]{0,80}[A-Za-z0-9]{10})[A-Za-z0-9_-]{16,}
+  | (?:[sr]k_(?:live|test)|gh[pousr]|github_pat|whsec|dop_v1|shpat|lin_api)_[A-Za-z0-9_]{16,}
+  | (?:hf|npm|gsk|ntn|secret|r8|sbp|sk)_[A-Za-z0-9]{24,}
+  | (?:AKIA|ASIA)[A-Z0-9]{16}\b | AIza[\w-]{30,} | ya29\.[\w.-]{20,} | SG\.[\w-]{16,}\.[\w-]{16,}
+  | AGE-SECRET-KEY-1[A-Z0-9]{20,} | eyJ[\w-]{8,2000}\.[\w-]{8,}\.[\w-]*
+  | (?:bot)?\d{8,11}:[A-Za-z0-9_-]{34,}
+  | (?<=hooks\.slack\.com/services/)[\w/]{20,} | (?<=/api/webhooks/)\d+/[\w-]{20,}
+)"""
+_URL_PASSWORD = r"://[^\s/:@]{0,200}:(?!\d+[/?])([^\s/]{1,200})@(?=[\w\[])"
+_PASSWORD = (
+    r"pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pass|pwd|pw)"
+    r"|密码|密碼|口令|パスワード|пароль|contraseña|senha"
+)
+_TOKEN = r"token|secret|credentials?|cookie|(?<![a-z])auth|key|密钥|令牌|токен|ключ"
+_ASSIGNMENT = rf"""(?xi)
+    (?:(?P<password>{_PASSWORD})|(?P<token>{_TOKEN}))(?![a-z])
+    (?P<of>\ (?:for|of|to|on|для|от)(?:\ [\w@.'-]{{1,40}}){{1,4}}?|\ ?\([^()]{{1,40}}\))?
+    [*`"']{{0,3}}
+    (?P<link>\ {{0,3}}(?:=>|:=|[=:：]|->|→|是|为)|\ (?:is\ now|is|was|(?:changed|reset|set)\ to|to|[—–-])(?=[ :]):?|(?=\ ))
+    (?:\*\*(?=\s))?\s{{0,8}}(?:\*\*(?=\w))?
+    (?=(?P<quote>[`"'“])(?P<quoted>[^`"”]{{1,300}}?)(?:(?P=quote)|”)|(?P<bare>[^\s`"，。；（）、]+))
+"""
+_COMMANDS = (
+    r"(?i)\b(?:bearer|authorization: ?(?:basic|token))\s+((?=\S{0,80}(?:[\d=]|(?-i:[a-z][A-Z])))[\w.~+/=-]{8,})",
+    r"\bcurl\b.{0,300}?(?:-u|--user)[ =]['\"]?[^\s:]{1,80}:([^\s'\"`]+)",
+    r"\bsshpass -p ?['\"]?([^\s'\"`]+)",
+    r"\bmysql\w*\b.{0,200}? -p['\"]?([^\s'\"`]+)",
+    r"(?i)\b(?:login|credentials?)\b[^:：/]{0,30}[:：][* `]{1,4}[\w@.+-]{1,80}`? / `?([^\s`]{4,})",
+)
+_RANDOM = r"(?<![\w/.=+-])[A-Za-z0-9_+-][A-Za-z0-9_+/-]{19,}={0,2}(?![\w/]|\.\w)"
+_PLACEHOLDER = (
+    r"(?i)[$<{%\[(]|\W*$|x{3,}$|your[_ -]|.*(?:\.\.\.|…)|(?:os\.|process\.)?env\b|~?\.{0,2}/\w+[/.]|~/|\w+://"
+)
+_NOT_A_VALUE = frozenset(
+    """none null true false yes no n/a required optional needed set unset empty blank missing unknown unchanged changed
+    same wrong correct incorrect invalid valid expired rotated reset stored saved hidden redacted disabled enabled
+    off on ok tbd todo string str weak strong secret gone fine shared encrypted hashed protected it them this that
+    1password bitwarden keychain vault""".split()  # noqa: SIM905
+)
+
+
+def redact(text: str) -> str:
+    return scan("", text)[0]
+
+
+def scan(path: str, text: str) -> tuple[str, list[Problem]]:
+    """The text without its credentials, and a problem for each line that held one."""
+    parts: list[str] = []
+    found: dict[int, str] = {}
+    done, line = 0, 1
+    for start, end, what in sorted(_spans(text)):
+        if start >= done:
+            line += text.count("\n", done, start)
+            found.setdefault(line, what)
+            parts += [text[done:start], REDACTED]
+        breaks = text.count("\n", max(start, done), end)
+        parts.append("\n" * breaks)
+        line += breaks
+        done = max(done, end)
+    advice = "gitmem leaves it out of entries and search, but it is still in this file"
+    problems = [Problem(path, line, f"looks like a credential ({what}); {advice}") for line, what in found.items()]
+    return "".join([*parts, text[done:]]), problems
+
+
+def _spans(text: str) -> Iterator[Span]:
+    if "PRIVATE KEY" in text:
+        yield from ((*m.span(), "private key") for m in re.finditer(_PRIVATE_KEY, text))
+    for word in re.finditer(r"[!-~]{19,}", text):
+        for match in re.finditer(_KNOWN_SHAPES, word[0]):
+            yield word.start() + match.start(), word.start() + match.end(), "API key or token"
+    if "://" in text and "@" in text:
+        for match in re.finditer(_URL_PASSWORD, text):
+            if not re.match(r"[$<{\[]|\*+$", match[1]):
+                yield *match.span(1), "password in a URL"
+    lower = text.lower()
+    if hints := [hint for hint in _HINTS if hint in lower]:
+        yield from _named(text, re.compile("|".join(hints)))
+
+
+def _named(text: str, hint: re.Pattern[str]) -> Iterator[Span]:
+    """Values that are credentials because of what the text calls them."""
+    offset = announced = 0
+    columns: list[int] = []
+    for line in text.split("\n"):
+        spans: list[Span] = []
+        if line.lstrip().startswith("|"):
+            spans += _table_row(line, columns)
+        else:
+            columns = []
+        if hint.search(line.lower()):
+            spans += _assignments(line)
+            spans += (
+                (*m.span(1), "password or token") for p in _COMMANDS for m in re.finditer(p, line) if _is_value(m[1])
+            )
+            if named := re.search(rf"(?i)(?:{_PASSWORD}|{_TOKEN})s?(?![a-z])", line):
+                spans += _random_words(line, named.end())
+                announced = 4 if line.rstrip("* ").endswith((":", "：")) else 0  # the value may follow, in a fence
+        elif announced:
+            spans += _random_words(line, 0)
+        announced = max(0, announced - 1)
+        yield from ((offset + start, offset + end, what) for start, end, what in spans)
+        offset += len(line) + 1
+
+
+def _assignments(line: str) -> Iterator[Span]:
+    for match in re.finditer(_ASSIGNMENT, line):
+        group = "quoted" if match["quote"] else "bare"
+        value = match[group] if match["quote"] else match[group].rstrip(".,;)'").removesuffix("**")
+        start, link = match.start(group), match["link"].strip()
+        before = line[max(0, match.start() - 30) : match.start()]
+        if not _is_value(value):
+            continue
+        word = re.fullmatch(r"[^\W\d_]+(?:[-'’/][^\W\d_]+)?", value) is not None
+        alone = not line[start + len(value) : start + len(value) + 5].strip("`\"'”*. ")
+        name = (match["password"] or match["token"]).lower()
+        variable = link == "=" and (name != "key" or before.endswith("_"))
+        if name in ("pass", "pwd", "pw") and not variable:
+            secret = link in (":", "：") and _mixed(value) and len(value) >= 6  # "first pass: done"
+        elif match["password"]:
+            stated = link in (":", "：", "is", "is now") and (alone or bool(match["quote"])) and value.isascii()
+            flag = before.endswith("--")
+            odd = not word and len(value) >= 4 and (value.isascii() or _mixed(value))
+            secret = variable or stated or flag or (odd and (link not in ("", "to") or _mixed(value)))
+        else:
+            qualified = name != "key" or re.search(r"(?i)(?:api|access|secret|private|license|app|auth)[ _-]?$", before)
+            secret = bool(qualified) and len(value) >= 8 and " " not in value and value.isascii()
+            secret = secret and (variable or (_mixed(value) and (link != "" or before.endswith("--"))))
+        if secret:
+            yield start, start + len(value), "password" if match["password"] else "API key or token"
+
+
+def _table_row(line: str, columns: list[int]) -> Iterator[Span]:
+    """Cells below, or right of, a cell that names a credential. `columns` carries the former from row to row."""
+    named = -2
+    for number, cell in enumerate(re.finditer(r"(?<=\|)[^|]*", line)):
+        value = cell[0].strip("`* \t")
+        if re.fullmatch(
+            rf"(?i)(?:\w+[ _])?(?:(?:{_PASSWORD})|secret|api[ _]?key|(?:access|api|bot)[ _]token)", value[:60]
+        ):
+            named = number
+            if number:
+                columns.append(number)
+        elif number in columns or (number == 1 and named == 0 and not value.isalpha()):
+            start = cell.start() + cell[0].index(value)
+            if " " not in value and _is_value(value):
+                yield start, start + len(value), "password"
+
+
+def _random_words(line: str, start: int) -> Iterator[Span]:
+    for match in re.compile(_RANDOM).finditer(line, start, start + 2000):
+        named_otherwise = re.search(
+            r"(?i)(?:commit|sha\w*|hash|id|address|ssh-\w+)\W{0,6}$", line[: match.start()][-20:]
+        )
+        changes = len(re.findall(r"\d[A-Za-z]|[a-z][A-Z]|[A-Za-z]\d", match[0]))
+        if not named_otherwise and _mixed(match[0]) and changes >= max(5, len(match[0]) / 5):
+            yield *match.span(), "API key or token"
+
+
+def _mixed(value: str) -> bool:
+    return bool(re.search(r"\d", value) and re.search("[A-Za-z]", value))
+
+
+def _is_value(value: str) -> bool:
+    """False for placeholders, variable names, paths and words such as "required"."""
+    variable = re.fullmatch(r"[A-Z]+(?:_[A-Z]+)+", value)
+    return not (variable or re.match(_PLACEHOLDER, value[:300]) or value.lower() in _NOT_A_VALUE)
