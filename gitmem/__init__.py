@@ -1,0 +1,45 @@
+"""Long-term memory for AI agents and their people, kept in plain git.
+
+The names below are the whole public API. They are imported on first use, because the hooks start in this package.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from gitmem.core.entry import Entry
+    from gitmem.core.problems import GitmemError, Problem
+    from gitmem.index.ranking import Hit
+    from gitmem.ops.health import Status
+    from gitmem.ops.lookup import Passage, Subject
+    from gitmem.ops.memory import Memory, init
+    from gitmem.ops.setup import Setup
+    from gitmem.ops.trace import Commit, Trace
+    from gitmem.store.draft import Report
+else:
+    _HOMES = {
+        "Commit": "ops.trace",
+        "Entry": "core.entry",
+        "GitmemError": "core.problems",
+        "Hit": "index.ranking",
+        "Memory": "ops.memory",
+        "Passage": "ops.lookup",
+        "Problem": "core.problems",
+        "Report": "store.draft",
+        "Setup": "ops.setup",
+        "Status": "ops.health",
+        "Subject": "ops.lookup",
+        "Trace": "ops.trace",
+        "init": "ops.memory",
+    }
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'gitmem' has no attribute {name!r}")
+        return getattr(import_module(f"gitmem.{_HOMES[name]}"), name)
+
+
+__all__ = [
+    "Commit", "Entry", "GitmemError", "Hit", "Memory", "Passage", "Problem",
+    "Report", "Setup", "Status", "Subject", "Trace", "init",
+]  # fmt: skip

@@ -1,0 +1,64 @@
+"""The `gitmem` command, and its one error boundary."""
+
+import io
+import sys
+from importlib import import_module
+
+import click
+
+from gitmem import GitmemError
+from gitmem.cli.options import directory_option
+from gitmem.cli.terminal import Terminal, describe_crash
+
+# Only the module of the command that is run is imported.
+COMMANDS = {
+    "init": "writing.init",
+    "search": "reading.search",
+    "log": "reading.log",
+    "list": "reading.list_entries",
+    "show": "reading.show",
+    "get": "reading.get",
+    "subjects": "reading.subjects",
+    "note": "writing.note",
+    "add": "writing.add",
+    "retract": "writing.retract",
+    "consolidate": "writing.consolidate",
+    "status": "writing.status",
+    "reindex": "writing.reindex",
+    "uninstall": "writing.uninstall",
+    "hook": "writing.hook",
+}
+
+
+class Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            return None
+        module, name = COMMANDS[cmd_name].split(".")
+        command: click.Command = getattr(import_module(f"gitmem.cli.{module}"), name)
+        return command
+
+
+@click.group(
+    "gitmem", cls=Commands, params=[directory_option()], context_settings={"help_option_names": ["-h", "--help"]}
+)
+@click.version_option(package_name="gitmem")
+def cli() -> None:
+    """Long-term memory for AI agents and their people, kept in plain git."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    terminal = Terminal()
+    try:
+        cli(prog_name="gitmem", obj=terminal)
+    except SystemExit:
+        terminal.clear()
+        raise
+    except BaseException as error:
+        terminal.warn(str(error) if isinstance(error, GitmemError | OSError) else describe_crash(error))
+        sys.exit(1)

@@ -1,0 +1,135 @@
+"""The commands that read the memory."""
+
+import re
+import sys
+from typing import Any
+
+import click
+
+from gitmem import GitmemError
+from gitmem.cli import as_json as json_output
+from gitmem.cli import as_text
+from gitmem.cli.options import Command, Text, filter_options, json_option, limit_option, memory, terminal
+from gitmem.core.text import printable
+
+RECENT = 50
+
+
+@click.command(cls=Command)
+@click.argument("query", nargs=-1, type=Text())
+@limit_option(10, "At most N hits (default 10).")
+@filter_options
+@click.option("--batch", is_flag=True, help="Read a query a line from stdin, and print a JSON array a line.")
+@json_option
+def search(query: tuple[str, ...], batch: bool, as_json: bool, **options: Any) -> None:
+    """Find the current answer in entries and notes.
+
+    Any word may match, and a "quoted phrase" must. What has been replaced gives way to its replacement.
+    """
+    if batch == bool(query):
+        raise click.UsageError("give either a QUERY or --batch")
+    workspace = memory()
+    if not batch:
+        hits = workspace.search(" ".join(query), **options)
+        if as_json:
+            json_output.emit([json_output.hit(hit) for hit in hits])
+        elif hits:
+            as_text.emit(as_text.hits(hits))
+        else:
+            terminal().warn("no hits")
+        return
+    workspace.search("", count_access=False, **options)  # a failure of the whole must come before any output
+    for number, line in enumerate(sys.stdin.buffer, 1):
+        try:
+            hits = workspace.search(line.decode("utf-8-sig", "replace").strip(), count_access=False, **options)
+        except GitmemError as error:
+            terminal().warn(f"line {number}: {error}")
+            hits = []
+        json_output.emit([json_output.hit(hit) for hit in hits])
+
+
+@click.command(cls=Command)
+@click.argument("subject", nargs=-1, type=Text())
+@limit_option(None, f"Only the N newest entries (default: all of a subject, or {RECENT} without one).")
+@json_option
+def log(subject: tuple[str, ...], limit: int | None, as_json: bool) -> None:
+    """Show how a subject changed, oldest first.
+
+    SUBJECT is a subject, the start of one, an entry's id, or plain words.
+    """
+    if limit or subject:
+        traces = memory().log(" ".join(subject), limit=limit)
+    elif len(traces := memory().log(limit=RECENT + 1)) > RECENT:
+        traces = traces[1:]
+        terminal().warn(f"these are the {RECENT} newest entries; name a subject, or ask for more with -n")
+    if as_json:
+        json_output.emit([json_output.trace(trace) for trace in traces])
+    elif traces:
+        as_text.emit(as_text.traces(traces))
+    else:
+        terminal().warn("no entries match; `gitmem subjects` lists the subjects, and `gitmem search` also finds notes")
+
+
+@click.command("list", cls=Command)
+@limit_option(None, "At most N entries.")
+@filter_options
+@json_option
+def list_entries(as_json: bool, type: str | None, **options: Any) -> None:
+    """List entries, newest first."""
+    if type == "chunk":
+        raise click.UsageError("only entries can be listed; `gitmem search --type chunk` finds chunks")
+    entries = memory().entries(**options)
+    if as_json:
+        json_output.emit(entries)
+    elif entries:
+        as_text.emit(as_text.entries(entries))
+    else:
+        terminal().warn("no entries")
+
+
+@click.command(cls=Command)
+@click.argument("id")
+@json_option
+def show(id: str, as_json: bool) -> None:
+    """Show one entry with its source.
+
+    The first few characters of the ID will do.
+    """
+    entry, source = memory().show(id)
+    if as_json:
+        json_output.emit(json_output.fields(entry) | {"source": source})
+    else:
+        as_text.emit(as_text.entry(entry, source))
+
+
+@click.command(cls=Command)
+@click.argument("place", metavar="PATH[:A-B]")
+@json_option
+def get(place: str, as_json: bool) -> None:
+    """Print lines of a note or an entry.
+
+    PATH is from the root of the workspace. `:A` is one line, and `:A-` goes on to the end.
+    """
+    if lines := re.fullmatch(r"(?s)(.+):([0-9]{1,9})(-([0-9]{1,9})?)?", place):
+        end = lines[4] if lines[3] else lines[2]
+        passage = memory().get(lines[1], int(lines[2]), int(end) if end else None)
+    else:
+        passage = memory().get(place)
+    if as_json:
+        json_output.emit(passage)
+    else:
+        click.echo(printable(passage.text))
+
+
+@click.command(cls=Command)
+@click.argument("prefix", default="")
+@json_option
+def subjects(prefix: str, as_json: bool) -> None:
+    """List the subjects, with their numbers of entries."""
+    found = memory().subjects(prefix)
+    if as_json:
+        json_output.emit(found)
+    elif found:
+        as_text.emit(as_text.subjects(found))
+    else:
+        terminal().warn("no subjects")

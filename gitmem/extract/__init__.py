@@ -1,0 +1,1 @@
+"""Deciding which statements are worth an entry."""

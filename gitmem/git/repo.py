@@ -1,0 +1,184 @@
+"""A repository, through git's plumbing, in batches.
+
+The hooks and `search` come through here, so it starts git itself: importing GitPython takes longer than all of a
+hook's git calls together. What they do not need is in `commits.py`, on GitPython.
+"""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from gitmem.core.decoding import MAX_FILE_BYTES, TOO_LARGE
+from gitmem.core.problems import GitmemError, Unreadable
+
+if TYPE_CHECKING:
+    from subprocess import Popen
+
+FILE = "100644"
+# A hook is given these for its own repository. Anywhere else they would point git at the wrong one.
+_LOCATION = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_PREFIX", "GIT_COMMON_DIR")
+_UNFINISHED = {
+    "MERGE_HEAD": "merge",
+    "rebase-merge": "rebase",
+    "rebase-apply": "rebase",
+    "CHERRY_PICK_HEAD": "cherry-pick",
+    "REVERT_HEAD": "revert",
+}
+
+
+class GitError(GitmemError):
+    pass
+
+
+class Change(NamedTuple):
+    """A path from the repository's root, and its blob before and after; None where there is no file."""
+
+    path: str
+    before: str | None
+    after: str | None
+    mode: str = FILE
+    moved_from: str | None = None
+
+
+def find_root(start: Path) -> Path | None:
+    return next((folder for folder in (start, *start.parents) if (folder / ".git").exists()), None)
+
+
+class Repo:
+    def __init__(self, root: Path, *, in_hook: bool = False) -> None:
+        self.root = root
+        self.env = {k: v for k, v in os.environ.items() if in_hook or k not in _LOCATION}
+        self.env |= {"GIT_LITERAL_PATHSPECS": "1", "GIT_GLOB_PATHSPECS": "0", "GIT_ICASE_PATHSPECS": "0"}
+        self.git_dir = root / self.env.get("GIT_DIR", ".git")
+        if self.git_dir.is_file():
+            self.git_dir = root / os.fsdecode(self.git_dir.read_bytes()).removeprefix("gitdir:").strip()
+        shared = self.git_dir / "commondir"
+        self.common_dir = self.git_dir / os.fsdecode(shared.read_bytes()).strip() if shared.exists() else self.git_dir
+        self._reader: Popen[bytes] | None = None
+
+    def _start(self, args: Sequence[str], env: Mapping[str, str] | None = None) -> "Popen[bytes]":
+        from subprocess import PIPE, Popen
+
+        try:
+            merged = {**self.env, **(env or {})}
+            return Popen(["git", *args], cwd=self.root, env=merged, stdin=PIPE, stdout=PIPE, stderr=PIPE)
+        except FileNotFoundError:
+            raise GitError("git is not installed, or not on PATH") from None
+
+    def run(
+        self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, allow: Sequence[int] = ()
+    ) -> str:
+        with self._start(args, env) as process:
+            out, err = process.communicate(stdin)
+        if process.returncode and process.returncode not in allow:
+            cause = next(iter(err.decode(errors="replace").strip().splitlines()), f"exit {process.returncode}")
+            raise GitError(f"git {args[0]} failed: {cause}")
+        return out.decode("utf-8", "surrogateescape")
+
+    def close(self) -> None:
+        if reader := self._reader:
+            self._reader = None
+            reader.kill()
+            reader.communicate()
+
+    def resolve(self, revision: str = "HEAD") -> str | None:
+        """The commit, or None if there is none: on a new branch, or after it was pruned."""
+        return self.run("rev-parse", "-q", "--verify", revision + "^{commit}", allow=[1]).strip() or None
+
+    def parents(self, commit: str) -> list[str]:
+        head = (self.read(commit) or b"").partition(b"\n\n")[0]
+        return [line[7:].decode() for line in head.split(b"\n") if line.startswith(b"parent ")]
+
+    def stamp(self) -> str:
+        """Changes whenever HEAD may have moved, and costs no process."""
+        stats = [path.stat() for name in ("HEAD", "index", "logs/HEAD") if (path := self.git_dir / name).exists()]
+        return " ".join(f"{stat.st_mtime_ns}:{stat.st_size}:{stat.st_ino}" for stat in stats)
+
+    def unfinished(self) -> str | None:
+        """The merge, rebase or the like that the user is in the middle of."""
+        return next((name for marker, name in _UNFINISHED.items() if (self.git_dir / marker).exists()), None)
+
+    def read(self, name: str) -> bytes | None:
+        """An object's content, or None if this clone lacks it. One process serves all reads."""
+        reader = self._reader = self._reader or self._start(["cat-file", "--batch"])
+        assert reader.stdin and reader.stdout
+        reader.stdin.write(name.encode() + b"\n")
+        reader.stdin.flush()
+        head = reader.stdout.readline().split()
+        if not head:
+            raise GitError(f"git could not read object {name}; check the repository with: git fsck")
+        if head[-1] == b"missing":
+            return None
+        if int(head[2]) > MAX_FILE_BYTES:
+            self.close()
+            raise Unreadable(None, TOO_LARGE)
+        return reader.stdout.read(int(head[2]) + 1)[:-1]
+
+    def write(self, contents: Sequence[bytes]) -> list[str]:
+        """Store blobs, and return their ids."""
+        if not contents:
+            return []
+        script = b"".join(
+            b"blob\nmark :%d\ndata %d\n%s\nget-mark :%d\n" % (n, len(data), data, n)
+            for n, data in enumerate(contents, 1)
+        )
+        return self.run("fast-import", "--quiet", stdin=script).split()
+
+    def diff(self, old: str | None, new: str | None, paths: Sequence[str], *, moves: bool = False) -> list[Change]:
+        """What differs between two commits or trees. None is the empty tree."""
+        return self._diff("diff-tree", ["-r", old or self._empty(), new or self._empty()], paths, moves)
+
+    def staged(self, head: str | None, paths: Sequence[str]) -> list[Change]:
+        return self._diff("diff-index", ["--cached", "--ita-invisible-in-index", head or self._empty()], paths, True)
+
+    def _empty(self) -> str:
+        return self.run("hash-object", "-t", "tree", "--stdin").strip()
+
+    def _diff(self, command: str, sides: list[str], paths: Sequence[str], moves: bool) -> list[Change]:
+        out = self.run(command, "-z", "-M" if moves else "--no-renames", *sides, "--", *paths)
+        fields, changes = iter(out.split("\0")[:-1]), []
+        for field in fields:
+            _, mode, before, after, status = field.split()
+            path = next(fields)
+            if status.startswith("R"):
+                changes += [Change(path, before, None), Change(next(fields), None, after, mode, path)]
+            elif status != "U":
+                changes.append(Change(path, blob_or_none(before), blob_or_none(after), mode))
+        return changes
+
+    def blobs(self, commit: str | None, paths: Sequence[str]) -> dict[str, str]:
+        """The blob at each of these paths in a commit, or in the index for None."""
+        if not paths:
+            return {}
+        command = ["ls-tree", "-r", commit] if commit else ["ls-files", "--stage"]
+        out = self.run(*command, "-z", "--", *(paths if len(paths) < 100 else []))
+        rows = (row.split("\t", 1) for row in out.split("\0")[:-1])
+        return {path: info.split()[2 if commit else 1] for info, path in rows}
+
+    def stage(self, changes: Iterable[Change], env: Mapping[str, str] | None = None) -> None:
+        if info := index_info(changes):
+            self.run("update-index", "-z", "--index-info", stdin=info, env=env)
+
+    def others(self, paths: Sequence[str], *, ignored: bool) -> list[str]:
+        """Files that git does not track: those that it ignores, or those that it does not."""
+        flags = ["--ignored"] if ignored else []
+        return self.run("ls-files", "-z", "--others", "--exclude-standard", *flags, "--", *paths).split("\0")[:-1]
+
+    def ignores(self, path: str) -> bool:
+        return bool(self.run("check-ignore", "--", "./" + path, env={"GIT_LITERAL_PATHSPECS": "0"}, allow=[1, 128]))
+
+
+def blob_or_none(name: str) -> str | None:
+    return name if name.strip("0") else None
+
+
+def index_info(changes: Iterable[Change]) -> bytes:
+    """Input for `git update-index -z --index-info` that makes each path its `after`."""
+    lines = []
+    for change in changes:
+        if change.after:
+            lines.append(f"{change.mode} {change.after}\t{change.path}\0")
+        elif change.before:
+            lines.append(f"0 {change.before}\t{change.path}\0")
+    return "".join(lines).encode("utf-8", "surrogateescape")

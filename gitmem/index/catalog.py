@@ -1,0 +1,249 @@
+"""The memory as the working tree has it: a SQLite catalog and a tantivy index that are kept in step."""
+
+import json
+import os
+import shutil
+import sqlite3
+import zlib
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+import tantivy
+
+from gitmem.core import dates, lifecycle
+from gitmem.core.entry import Entry
+from gitmem.core.problems import GitmemError, Problem, Unreadable
+from gitmem.core.text import fingerprint
+from gitmem.index import fulltext, scan
+from gitmem.index.scan import Scan
+from gitmem.store import files, tables
+from gitmem.store.database import discard, open_cache
+from gitmem.store.workspace import Workspace, today
+
+T = TypeVar("T")
+FILE, FOLDER = "catalog.sqlite", "tantivy"
+BATCH = 4_000  # files between two points that an interrupted build resumes from
+_SCHEMA = (
+    tables.SCHEMA
+    + scan.SCHEMA
+    + "CREATE TABLE chunks (id INTEGER PRIMARY KEY, line INT, last INT, text, headings, date, key, said)"
+)
+
+
+class Chunk(NamedTuple):
+    path: str
+    line: int
+    last: int
+    text: str
+    headings: str  # a JSON array
+    date: str | None
+    key: str | None
+    said: str | None  # the fingerprint of its labelled text
+
+
+class OutOfStep(Exception):
+    pass
+
+
+class Catalog:
+    def __init__(self, workspace: Workspace) -> None:
+        self.workspace, self.today = workspace, today()
+        self.folder = files.inside(workspace.local, FOLDER)
+        settings = workspace.settings
+        self.db = open_cache(workspace.local / FILE, _SCHEMA, fulltext.VERSION, settings.notes, settings.exclude)
+        self.entries, self.ledger = tables.Entries(self.db), tables.Ledger(self.db, only_links=True)
+
+    @cached_property
+    def index(self) -> tantivy.Index:
+        return fulltext.open_index(self.folder)
+
+    def resolved(self, entry: Entry) -> Entry:
+        return lifecycle.resolved(entry, self.entries, self.today)
+
+    def refresh(self, *, thorough: bool = False, at_most: int | None = None) -> None:
+        """Index what has changed; or nothing, if that is more than `at_most` files."""
+        expected = self.db.recall("manifest")
+        if expected is None:
+            shutil.rmtree(self.folder, ignore_errors=True)
+        elif expected != fulltext.manifest(self.folder):
+            raise OutOfStep("its files were damaged, or a write was cut short")
+        found = Scan(self.workspace, self.db)
+        found.run(thorough=thorough)
+        if at_most is not None and len(found.changed) > at_most:
+            return
+        paths = sorted(found.changed)
+        for start in range(0, len(paths), BATCH):
+            self._take(found, paths[start : start + BATCH], start, len(paths))
+        found.save()
+        self.db.commit()
+
+    def _take(self, found: Scan, paths: list[str], done: int, total: int) -> None:
+        writer = None
+        for number, path in enumerate(paths, done + 1):
+            self.workspace.progress("Indexing", number, total)
+            outdated, documents = self._take_file(path, found.changed[path], found.started)
+            if outdated or documents:
+                writer = writer or self.index.writer(64_000_000, 1)
+            if writer and outdated:
+                writer.delete_documents_by_query(tantivy.Query.term_query(fulltext.schema(), "file", outdated))
+            for document in documents if writer else []:
+                assert writer
+                writer.add_document(document)
+        if writer:
+            writer.commit()
+            writer.wait_merging_threads()
+            self.index.reload()
+            self.db.remember("manifest", fulltext.manifest(self.folder))
+        self.db.commit()
+
+    def _take_file(self, path: str, info: os.stat_result | None, now: int) -> tuple[int | None, list[tantivy.Document]]:
+        """Update the catalog. Returns the number of the file whose documents are out of date, and the new ones."""
+        role = self.workspace.settings.role(path)
+        data, problems = None, []
+        try:
+            data = files.read(self.workspace.root / path) if info else None
+        except Unreadable as error:
+            problems = [error.at(path)]
+        digest = None if data is None else f"{len(data)} {zlib.crc32(data)}"
+        old = self.db.execute("SELECT id, digest FROM files WHERE path = ?", (path,)).fetchone()
+        times = (scan.settled_stamp(info, now), min(info.st_mtime_ns, now)) if info else None
+        if old and times and digest and old[1] == digest:
+            self.db.execute("UPDATE files SET stamp = ?, mtime = ? WHERE id = ?", (*times, old[0]))
+            return None, []
+        if old:
+            first = old[0] << fulltext.POSITION_BITS
+            self.db.execute(
+                "DELETE FROM chunks WHERE id >= ? AND id < ?", (first, first + (1 << fulltext.POSITION_BITS))
+            )
+            self.db.execute("DELETE FROM files WHERE id = ?", old[:1])
+            self.entries.remove(path)
+            self.ledger.remove(path)
+        documents = []
+        if times:
+            row = (path, path.rpartition("/")[0], role, *times, dates.from_path(path), digest)
+            file = self.db.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
+            if data is None:
+                tables.report(self.db, path, problems)
+            elif role == "note":
+                documents = self._take_note(file, path, data)
+            elif role == "ledger":
+                self.ledger.load(path, data)
+            elif entry := self.entries.load(path, data):
+                documents = [fulltext.entry_document(file, entry)]
+        return old[0] if old and role != "ledger" else None, documents
+
+    def _take_note(self, file: int, path: str, data: bytes) -> list[tantivy.Document]:
+        from gitmem.core import labels, notes
+
+        note = notes.parse(path, data)
+        tables.report(self.db, path, note.problems)
+        name = path.rpartition(".")[0].split("/", 1)[-1]
+        named = " ".join(word for word in name.replace("/", "-").split("-") if not word.isdigit())
+        shared: dict[object, tuple[str, str]] = {}
+        rows, documents = [], []
+        for position, block in enumerate(note.blocks, 1):
+            if (place := (block.headings, block.parents, block.date)) not in shared:
+                above = [heading for heading in block.headings if heading != (block.date or "")[:10]]
+                context = fulltext.context_terms(" ".join([named, *above, *block.parents]), block.date)
+                shared[place] = context, json.dumps(block.headings, ensure_ascii=False)
+            context, headings = shared[place]
+            label = labels.parse(block.text)
+            row = (
+                block.line,
+                block.end,
+                block.source,
+                headings,
+                block.date,
+                block.key,
+                label and fingerprint(label.text),
+            )
+            rows.append((file << fulltext.POSITION_BITS | position, *row))
+            documents.append(fulltext.document(file, position, block.source, context, block.date, ["type chunk"]))
+        self.db.executemany("INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        return documents
+
+    def chunks(self, ids: Sequence[int]) -> dict[int, Chunk]:
+        query = f"""SELECT c.id, path, line, last, text, headings, date, key, said
+            FROM chunks c JOIN files f ON f.id = c.id >> {fulltext.POSITION_BITS} WHERE c.id IN (?)"""
+        return {row[0]: Chunk(*row[1:]) for row in self.db.among(query, ids)}
+
+    def chunks_of(self, path: str) -> list[Chunk]:
+        query = f"""SELECT path, line, last, text, headings, date, key, said FROM files f JOIN chunks c
+            ON c.id >= f.id << {fulltext.POSITION_BITS} AND c.id < (f.id + 1) << {fulltext.POSITION_BITS}
+            WHERE path = ?"""
+        return [Chunk(*row) for row in self.db.execute(query, (path,))]
+
+    def entry_of_document(self, document: int) -> Entry:
+        row = self.db.execute("SELECT path FROM files WHERE id = ?", (document >> fulltext.POSITION_BITS,)).fetchone()
+        if not row or not (entry := self.entries.at(row[0])):
+            raise OutOfStep("it names an entry that the catalog lacks")
+        return entry
+
+    def entry_of_chunk(self, chunk: Chunk) -> Entry | None:
+        """The entry that this statement made or restated. If it stands for several, the latest."""
+        ids = {row.entry for row in self.ledger.by_key([chunk.key or ""]).get(chunk.key or "", []) if row.entry}
+        found = [entry for entry_id in ids if (entry := self.entries.get(entry_id))]
+        if not ids and chunk.said:  # an edit nearby, not yet committed, has changed the statement's key
+            same = [entry for entry in self.entries.saying(chunk.said) if entry.source_path == chunk.path]
+            found = [entry for entry in same if chunk.date in (None, entry.valid_from)]
+        return lifecycle.in_order(found)[-1] if found else None
+
+    def problems(self) -> list[Problem]:
+        found = [Problem(*row) for row in self.db.execute("SELECT * FROM problems")]
+        return found + scan.problems(self.workspace, self.db)
+
+    def unread_files(self) -> list[Problem]:
+        """The problems that keep a whole file out of the index."""
+        query = """SELECT * FROM problems p WHERE path IN (SELECT path FROM broken)
+            OR (SELECT digest IS NULL FROM files WHERE path = p.path)"""
+        return [Problem(*row) for row in self.db.execute(query)] + scan.problems(self.workspace, self.db)
+
+    def count(self, role: str) -> int:
+        return int(self.db.execute("SELECT count(*) FROM files WHERE role = ?", (role,)).fetchone()[0])
+
+
+def with_catalog(workspace: Workspace, work: Callable[[Catalog], T], *, thorough: bool = False) -> T:
+    """Run `work` on an index that is up to date. One that turns out to be damaged is rebuilt, once."""
+
+    def attempt() -> T:
+        catalog = Catalog(workspace)
+        try:
+            catalog.refresh(thorough=thorough)
+            return work(catalog)
+        finally:
+            catalog.db.close()
+
+    with workspace.lock("catalog"):
+        try:
+            return attempt()
+        except BaseException as error:
+            if not _is_damage(error):
+                raise
+            workspace.warn(f"rebuilding the search index: {error}")
+            discard(workspace.local / FILE)
+        try:
+            return attempt()
+        except BaseException as error:
+            if not _is_damage(error):
+                raise
+            raise GitmemError(f"the search index in .memory/ could not be rebuilt: {error}") from error
+
+
+def refresh_if_quick(workspace: Workspace) -> None:
+    """For a hook. Waiting, building and repairing are left to the next search, which does them anyway."""
+    try:
+        with workspace.lock("catalog", wait=False):
+            catalog = Catalog(workspace)
+            try:
+                catalog.refresh(at_most=200)
+            finally:
+                catalog.db.close()
+    except BaseException as error:
+        if not (_is_damage(error) or isinstance(error, GitmemError)):
+            raise
+
+
+def _is_damage(error: BaseException) -> bool:
+    """tantivy raises ValueError for a file that it cannot read, or panics, which is no Exception."""
+    return isinstance(error, OutOfStep | sqlite3.DatabaseError | ValueError) or type(error).__name__ == "PanicException"

@@ -1,0 +1,122 @@
+"""A typed question as a tantivy query. No input is a syntax error: only double quotes mean anything."""
+
+import re
+from dataclasses import dataclass
+from itertools import pairwise
+
+from tantivy import FieldType, Occur, Query, Searcher
+
+from gitmem.core import dates, terms
+from gitmem.core.entry import Entry, within
+from gitmem.index import fulltext
+
+CONTEXT_WEIGHT = 0.6  # a word in a heading, parent bullet, subject or date, against one in the text itself
+MINOR_WEIGHT = 0.3  # a single character of an unspaced script, or a piece of an identifier
+PAIR_WEIGHT = 0.25  # two words of the question side by side
+_QUOTED = r'"([^"]+)"|“([^“”]+)”|„([^“”]+)[“”]|«([^«»]+)»|「([^「」]+)」'
+# Stemming cannot tell that "bought" answers "buy".
+_IRREGULAR = """
+    become became|begin began begun|break broke broken|bring brought|build built|buy bought|catch caught
+    |choose chose chosen|come came|draw drew drawn|drive drove driven|eat ate eaten|fall fell fallen|feel felt
+    |find found|fly flew flown|forget forgot forgotten|freeze froze frozen|get got gotten|give gave given
+    |go went gone|grow grew grown|hear heard|hide hid hidden|hold held|keep kept|know knew known|lead led|leave left
+    |lose lost|make made|mean meant|meet met|pay paid|run ran|say said|see saw seen|sell sold|send sent|sing sang sung
+    |sleep slept|speak spoke spoken|spend spent|take took taken|teach taught|tell told|think thought
+    |throw threw thrown|win won|write wrote written|child children|person people|decide decision"""
+_FORMS = {word: group.split() for group in _IRREGULAR.split("|") for word in group.split()}
+
+
+@dataclass(frozen=True)
+class Filters:
+    kind: str | None = None
+    project: str | None = None
+    subject: str | None = None
+    type: str | None = None
+    since: str | None = None
+    until: str | None = None
+    include_inactive: bool = False
+
+    @property
+    def only_entries(self) -> bool:
+        return bool(self.kind or self.project or self.subject or self.type == "entry")
+
+    def admits_date(self, date: str | None) -> bool:
+        if not (self.since or self.until):
+            return True
+        return date is not None and (self.since or "0")[:10] <= date[:10] <= (self.until or "9")[:10]
+
+    def admits(self, entry: Entry) -> bool:
+        """For an entry whose status is resolved."""
+        return (
+            self.type != "chunk"
+            and (self.include_inactive or entry.status == "active")
+            and self.kind in (None, entry.kind)
+            and (not self.project or self.project.casefold() == (entry.project or "").casefold())
+            and (not self.subject or within(entry.subject, self.subject))
+            and self.admits_date(entry.valid_from)
+        )
+
+
+def build(text: str, filters: Filters, searcher: Searcher) -> Query | None:
+    """Any word may match. A quoted phrase must, unless nothing holds it and there are other words to go by."""
+    clauses = _filters(filters)
+    quoted = ["".join(groups) for groups in re.findall(_QUOTED, text)]
+    loose = terms.words(re.sub(_QUOTED, " ", text))
+    for phrase in filter(None, map(_phrase, quoted)):
+        if not loose or searcher.search(Query.boolean_query([*clauses, (Occur.Must, phrase)]), 1, False).hits:
+            clauses.append((Occur.Must, phrase))
+    if not (wanted := _words(text)):
+        return None
+    return Query.boolean_query([*clauses, (Occur.Must, _any(wanted))])
+
+
+def _words(text: str) -> list[Query]:
+    words = terms.words(text)
+    meaningful = [word for word in words if word not in terms.STOP_WORDS] or words
+    weights = {part: MINOR_WEIGHT for part in terms.humps(text) if part not in terms.STOP_WORDS}
+    weights |= {word: MINOR_WEIGHT if terms.is_unspaced(word) else 1.0 for word in meaningful}
+    weights |= dict.fromkeys(terms.compounds(text), 1.0)
+    queries = [Query.boost_query(_word(word), weight) for word, weight in weights.items()]
+    for pair in dict.fromkeys(pairwise(words)):
+        if all(word in meaningful and not terms.is_unspaced(word) for word in pair):
+            side_by_side = Query.phrase_query(fulltext.schema(), "body", list(_stems(" ".join(pair))))
+            queries.append(Query.boost_query(side_by_side, PAIR_WEIGHT))
+    return queries
+
+
+def _word(word: str) -> Query:
+    stems = dict.fromkeys(_stems(" ".join(_FORMS.get(word, [word]))))
+    found = [
+        Query.boost_query(Query.term_query(fulltext.schema(), field, stem, "freq"), weight)
+        for stem in stems
+        for field, weight in (("body", 1.0), ("context", CONTEXT_WEIGHT))
+    ]
+    return Query.disjunction_max_query(found, 0.3)
+
+
+def _phrase(text: str) -> Query | None:
+    stems = _stems(" ".join(terms.words(text)))
+    if len(stems) < 2:  # tantivy panics on a phrase of one word
+        return _any([Query.term_query(fulltext.schema(), f, stems[0]) for f in ("body", "context")]) if stems else None
+    return _any([Query.phrase_query(fulltext.schema(), field, list(stems)) for field in ("body", "context")])
+
+
+def _filters(filters: Filters) -> list[tuple[Occur, Query]]:
+    values = {"type": filters.type, "kind": filters.kind, "subject": filters.subject}
+    values["project"] = filters.project and filters.project.casefold()
+    schema = fulltext.schema()
+    queries = [
+        Query.term_query(schema, "filter", f"{name} {value}", "basic") for name, value in values.items() if value
+    ]
+    if filters.since or filters.until:
+        first, last = dates.ordinal(filters.since or "0001-01-01"), dates.ordinal(filters.until or "9999-12-31")
+        queries.append(Query.range_query(schema, "day", FieldType.Unsigned, first, last))
+    return [(Occur.Must, Query.const_score_query(query, 0.0)) for query in queries]
+
+
+def _stems(words: str) -> list[str]:
+    return fulltext.analyzer().analyze(words)
+
+
+def _any(queries: list[Query]) -> Query:
+    return Query.boolean_query([(Occur.Should, query) for query in queries])

@@ -1,0 +1,183 @@
+"""Which memory files have changed on disk since the index last looked.
+
+A small workspace is checked file by file on every use. In a large one that would cost more than the search, so
+between full checks only these are looked at: folders whose listing changed (new, deleted and replaced files, which is
+how git and most editors write), files that commits touched, and the files most likely to be edited.
+"""
+
+import os
+import stat
+import time
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from gitmem.core.problems import Problem
+from gitmem.core.settings import ROOTS
+from gitmem.git.repo import GitError
+from gitmem.store import files
+from gitmem.store.database import Cache
+from gitmem.store.workspace import Workspace
+
+ALWAYS_CHECKED_FILES = 3_000
+FULL_CHECK_SECONDS = 60
+SCHEMA = """
+CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, folder TEXT, role TEXT, stamp, mtime, day, digest);
+CREATE INDEX files_folder ON files (folder, path, stamp);
+CREATE INDEX files_mtime ON files (role, mtime);
+CREATE INDEX files_day ON files (role, day);
+CREATE TABLE folders (path TEXT PRIMARY KEY, stamp TEXT, problems TEXT);
+"""
+_LIKELY = """
+SELECT * FROM (SELECT path FROM files WHERE role = 'note' ORDER BY mtime DESC LIMIT 200) UNION
+SELECT * FROM (SELECT path FROM files WHERE role = 'note' ORDER BY day DESC LIMIT 60) UNION
+SELECT * FROM (SELECT path FROM files WHERE role = 'entry' ORDER BY mtime DESC LIMIT 100)
+"""
+
+
+def stamp(info: os.stat_result) -> str:
+    return f"{info.st_mtime_ns} {info.st_ctime_ns} {info.st_size}"
+
+
+def settled_stamp(info: os.stat_result, looked_at: int) -> str:
+    """Empty, so that it is looked at again, for a file that could change once more within the same clock tick."""
+    tick = 2_000_000_000 if info.st_ctime_ns % 1_000_000_000 == 0 else 15_000_000
+    return stamp(info) if abs(looked_at - info.st_ctime_ns) > tick else ""
+
+
+@dataclass
+class Scan:
+    workspace: Workspace
+    db: Cache
+    started: int = field(default_factory=time.time_ns)
+    changed: dict[str, os.stat_result | None] = field(default_factory=dict)  # None for a file that is gone
+    _folders: dict[str, tuple[str, str] | None] = field(default_factory=dict)
+    _notes: dict[str, str | None] = field(default_factory=dict)
+
+    def run(self, *, thorough: bool) -> None:
+        """`thorough` checks every file whatever the size of the workspace."""
+        large = int(self.db.recall("files") or 0) > ALWAYS_CHECKED_FILES
+        recent = 0 <= time.time() - float(self.db.recall("checked") or 0) < FULL_CHECK_SECONDS
+        committed = self._committed_since() if large else None
+        quick = committed is not None and recent and not thorough
+        self._walk(quick)
+        self._check(["MEMORY.md", *(committed or []), *(row[0] for row in self.db.execute(_LIKELY) if quick)])
+        if large and not quick:
+            self._notes["checked"] = str(self.started / 1e9)
+
+    def save(self) -> None:
+        """Call this once the changed files are indexed."""
+        for path, state in self._folders.items():
+            self.db.execute("DELETE FROM folders WHERE path = ?", (path,))
+            if state:
+                self.db.execute("INSERT INTO folders VALUES (?, ?, ?)", (path, *state))
+        if self.changed:
+            self._notes["files"] = str(
+                self.db.execute("SELECT count(*) FROM files WHERE role != 'ledger'").fetchone()[0]
+            )
+        for key, value in self._notes.items():
+            self.db.remember(key, value)
+
+    def _committed_since(self) -> list[str] | None:
+        """The paths that differ between HEAD and the HEAD of the last scan, or None if that cannot be told."""
+        repo, old = self.workspace.repo, self.db.recall("commit")
+        if (now := repo.stamp()) == self.db.recall("git"):
+            return []
+        head = repo.resolve()
+        self._notes |= {"git": now, "commit": head}
+        if old == head:
+            return []
+        try:
+            changes = repo.diff(old, head, self.workspace.pathspecs()) if old else None
+        except GitError:
+            return None
+        return None if changes is None else [change.path.removeprefix(self.workspace.prefix) for change in changes]
+
+    def _walk(self, quick: bool) -> None:
+        known = {path: (mark, problems) for path, mark, problems in self.db.execute("SELECT * FROM folders")}
+        children: dict[str, list[str]] = {}
+        for path in filter(None, known):
+            children.setdefault(path.rpartition("/")[0], []).append(path)
+        root = str(self.workspace.root)
+        roots = [*self.workspace.settings.notes, *ROOTS]
+        todo, seen = list(roots), set()
+        while todo:
+            folder = todo.pop()
+            try:
+                if folder in seen:
+                    continue
+                info = os.lstat(f"{root}/{folder}")
+            except OSError:
+                continue
+            seen.add(folder)
+            linked = folder in roots and os.path.realpath(f"{root}/{folder}") != os.path.normpath(f"{root}/{folder}")
+            # Ledger files are never edited, so their folder's stamp always tells.
+            if known.get(folder, [""])[0] == stamp(info) and (quick or folder.startswith(ROOTS[1])) and not linked:
+                todo += children.get(folder, [])
+                continue
+            problems = [f"{folder}\0{files.LINK}"] if linked else []
+            todo += self._list(folder, problems, readable=not linked)
+            state = (settled_stamp(info, self.started), "\0".join(problems))
+            if state != known.get(folder):
+                self._folders[folder] = state
+        for folder in known.keys() - seen:
+            self._list(folder, [], readable=False)
+            self._folders[folder] = None
+
+    def _list(self, folder: str, problems: list[str], readable: bool) -> list[str]:
+        """Compare the files in one folder with the catalog, and return the folders in it."""
+        known = dict(self.db.execute("SELECT path, stamp FROM files WHERE folder = ?", (folder,)))
+        start, role, folders = folder and folder + "/", self.workspace.settings.role, []
+        try:
+            items = list(os.scandir(f"{self.workspace.root}/{folder}")) if readable else []
+        except OSError as error:
+            problems.append(f"{folder}\0cannot be read: {error.strerror}")
+            items = []
+        for item in items:
+            path = start + item.name
+            if item.is_file(follow_symlinks=False) and (path in known or (role(path) and files.has_usable_name(path))):
+                try:
+                    info = item.stat(follow_symlinks=False)
+                except FileNotFoundError:
+                    continue
+                if known.pop(path, None) != stamp(info):
+                    self.changed[path] = info
+            elif role(path) or (item.is_dir() and role(path + "/x.md")):
+                if not files.has_usable_name(path):
+                    problems.append(f"{files.display_name(path)}\0{files.BAD_NAME}")
+                elif item.is_symlink():
+                    problems += [] if self._is_alias(item.path) else [f"{path}\0{files.LINK}"]
+                elif item.is_dir():
+                    folders.append(path)
+        self.changed |= dict.fromkeys(known)
+        return folders
+
+    def _is_alias(self, link: str) -> bool:
+        """A link such as `today.md` hides nothing, because its target is indexed."""
+        target = os.path.relpath(os.path.realpath(link), self.workspace.root)
+        return os.path.isfile(link) and not target.startswith("..") and bool(self.workspace.settings.role(target))
+
+    def _check(self, paths: Iterable[str]) -> None:
+        """Files that the walk has not reported, one by one. Only MEMORY.md can be new to the catalog here."""
+        wanted = [path for path in paths if path not in self.changed and files.has_usable_name(path)]
+        known = dict(self.db.among("SELECT path, stamp FROM files WHERE path IN (?)", wanted))
+        for path in wanted:
+            if path in known or (path == "MEMORY.md" and self.workspace.settings.role(path)):
+                try:
+                    info = os.lstat(f"{self.workspace.root}/{path}")
+                except OSError:
+                    info = None
+                if info and not stat.S_ISREG(info.st_mode):
+                    info = None
+                if (info and stamp(info)) != known.get(path):
+                    self.changed[path] = info
+
+
+def problems(workspace: Workspace, db: Cache) -> list[Problem]:
+    """What the walk had to pass over: links, unusable names and unreadable folders."""
+    fields = [
+        part for row in db.execute("SELECT problems FROM folders WHERE problems != ''") for part in row[0].split("\0")
+    ]
+    found = [Problem(path, None, message) for path, message in zip(fields[::2], fields[1::2], strict=True)]
+    if (workspace.root / "MEMORY.md").is_symlink() and "" not in workspace.settings.notes:
+        found.append(Problem("MEMORY.md", None, files.LINK))
+    return found

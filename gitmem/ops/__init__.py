@@ -1,0 +1,1 @@
+"""One module a use case. Front ends call nothing below this layer."""

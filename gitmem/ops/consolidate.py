@@ -1,0 +1,73 @@
+"""`consolidate`: catching up on what was committed without the hooks."""
+
+from dataclasses import replace
+
+from gitmem.core import dates, lifecycle
+from gitmem.core.problems import GitmemError
+from gitmem.core.text import count
+from gitmem.ops import writing
+from gitmem.ops.learning import chains, hand_edits, reading
+from gitmem.store.committed import Committed, NoteVersion, with_committed
+from gitmem.store.draft import Draft, Report
+from gitmem.store.workspace import Workspace, today
+
+BATCH = 500  # notes to a commit, so that an interrupted run keeps what it has done
+
+
+def consolidate(workspace: Workspace, *, apply: bool, limit: int | None = None) -> Report:
+    if not apply:
+        return preview(workspace, limit)
+    with writing.turn(workspace):
+        pending = with_committed(workspace, workspace.repo.resolve(), lambda committed: _pending(committed, limit))
+        size = len(pending) if workspace.repo.unfinished() else BATCH
+        total = Report()
+        for start in range(0, len(pending) or 1, size or 1):
+            batch = pending[start : start + size]
+            title = f"extract from {count(len(batch), 'note')}" if batch else "repair entries"
+
+            def work(draft: Draft, batch: list[NoteVersion] = batch, start: int = start) -> None:
+                _catch_up(draft, batch, repair=not start, done=start, total=len(pending))
+
+            total = _sum(total, writing.commit(workspace, title, work))
+        return total
+
+
+def preview(workspace: Workspace, limit: int | None = None) -> Report:
+    def work(committed: Committed) -> Report:
+        draft, pending = Draft(committed, today()), _pending(committed, limit)
+        _catch_up(draft, pending, repair=True, done=0, total=len(pending))
+        return draft.report()
+
+    return with_committed(workspace, workspace.repo.resolve(), work)
+
+
+def _pending(committed: Committed, limit: int | None) -> list[NoteVersion]:
+    """Oldest first. A note without a date in its path is taken to be current."""
+    if limit is not None and limit < 1:
+        raise GitmemError("the limit must be at least 1")
+    notes = sorted(committed.pending_notes(), key=lambda note: (dates.from_path(note.path) or "9", note.path))
+    return notes[-limit:] if limit else notes
+
+
+def _catch_up(draft: Draft, notes: list[NoteVersion], *, repair: bool, done: int, total: int) -> None:
+    if repair:
+        draft.problems += draft.committed.problems()
+        chains.repair(draft)
+        hand_edits.complete(draft)
+    reading.read_notes(draft, notes, done, total)
+
+
+def _sum(first: Report, second: Report) -> Report:
+    latest = {entry.id: entry for entry in (*second.replaced, *second.corrected)}
+    learned = [latest.get(entry.id, entry) for entry in first.learned]
+    return replace(
+        second,
+        learned=tuple(lifecycle.in_order([*learned, *second.learned])),
+        replaced=first.replaced + second.replaced,
+        corrected=first.corrected + second.corrected,
+        restored=first.restored + second.restored,
+        restated=first.restated + second.restated,
+        notes=first.notes + second.notes,
+        problems=first.problems + second.problems,
+        commit=second.commit or first.commit,
+    )

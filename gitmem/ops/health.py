@@ -1,0 +1,95 @@
+"""`status` and `reindex`."""
+
+from collections import Counter
+from dataclasses import dataclass
+
+from gitmem.core.problems import GitmemError, Problem
+from gitmem.git import hooks
+from gitmem.index import catalog
+from gitmem.index.catalog import Catalog, with_catalog
+from gitmem.ops import writing
+from gitmem.ops.learning import hand_edits, reading
+from gitmem.store import committed, files, history
+from gitmem.store.committed import Committed, with_committed
+from gitmem.store.database import discard
+from gitmem.store.history import with_history
+from gitmem.store.workspace import Workspace
+
+
+@dataclass(frozen=True)
+class Status:
+    ok: bool  # no problems, and nothing pending
+    entries: int  # of any status
+    active: int
+    notes: int
+    pending: int  # committed statements that no extractor has seen
+    pending_notes: tuple[str, ...]
+    untracked: tuple[str, ...]  # notes that make entries once they are committed
+    ignored: tuple[str, ...]  # notes that git ignores, which can be searched but make no entries
+    hooks: bool
+    problems: tuple[Problem, ...]
+
+
+def status(workspace: Workspace) -> Status:
+    with writing.turn(workspace):
+        workspace.tell_hooks()
+    problems = list(workspace.settings.problems)
+    statuses: Counter[str] = Counter()
+    notes = 0
+    try:
+        statuses, notes, found = with_catalog(workspace, _survey, thorough=True)
+        problems += found
+    except (GitmemError, OSError) as error:
+        problems.append(Problem(".memory", None, str(error)))
+    unread = with_committed(workspace, workspace.repo.resolve(), _unread)
+    if not (installed := hooks.are_installed(workspace.repo, workspace.name)):
+        problems.append(Problem(".git/hooks", None, "commits make no entries without the hooks; run `gitmem init`"))
+    problems.sort(key=lambda problem: (problem.path, problem.line or 0))
+    counts = (statuses.total(), statuses["active"], notes, sum(unread.values()))
+    return Status(
+        not problems and not unread, *counts, tuple(unread), *uncommitted_notes(workspace), installed, tuple(problems)
+    )
+
+
+def _survey(found: Catalog) -> tuple[Counter[str], int, list[Problem]]:
+    entries, problems = found.entries.all(), found.problems()
+    problems += (problem for entry in entries for problem in hand_edits.dangling_links(found.entries, entry))
+    for entry in found.entries.sharing_an_id():
+        problems.append(Problem(entry.path, None, f"another file has the id {entry.id} too; delete one's `id` line"))
+    return Counter(found.resolved(entry).status for entry in entries), found.count("note"), problems
+
+
+def _unread(tables: Committed) -> dict[str, int]:
+    pending, counts = tables.pending_notes(), {}
+    for done, version in enumerate(pending, 1):
+        tables.workspace.progress("Checking notes", done, len(pending))
+        counts[version.path] = reading.unread(tables, version)
+    return {path: number for path, number in counts.items() if number}
+
+
+def uncommitted_notes(workspace: Workspace) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The notes that git does not track: those that it would add, and those that it ignores."""
+
+    def notes(ignored: bool) -> tuple[str, ...]:
+        paths = (
+            p.removeprefix(workspace.prefix) for p in workspace.repo.others(workspace.pathspecs(), ignored=ignored)
+        )
+        return tuple(files.display_name(path) for path in paths if workspace.settings.role(path) == "note")
+
+    return notes(False), notes(True)
+
+
+def reindex(workspace: Workspace) -> Status:
+    """Everything in `.memory/` is made anew, but for the access counts."""
+    for name, file in (("catalog", catalog.FILE), ("committed", committed.FILE), ("history", history.FILE)):
+        with workspace.lock(name):
+            discard(workspace.local / file)
+    warm_up(workspace)
+    return status(workspace)
+
+
+def warm_up(workspace: Workspace) -> None:
+    """Fill every cache, so that the next commit, search or log has nothing to wait for."""
+    with_catalog(workspace, lambda _: None, thorough=True)
+    with_history(workspace, lambda _: None)
+    with_committed(workspace, workspace.repo.resolve(), lambda _: None)

@@ -1,0 +1,203 @@
+"""Reading changed notes: which statements are new or reworded, and what the extractors make of them."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from gitmem.core import notes
+from gitmem.core.entry import Entry, unique_subject
+from gitmem.core.ledger import Reading, Row
+from gitmem.core.notes import Block, Note
+from gitmem.core.problems import Problem, Unreadable
+from gitmem.core.text import digest, normalise
+from gitmem.extract import rewording
+from gitmem.extract.candidate import Candidate, Extractor, tags_in
+from gitmem.extract.label import LABEL
+from gitmem.extract.offline import OFFLINE
+from gitmem.git import history
+from gitmem.ops.learning import sayings
+from gitmem.ops.learning.sayings import Saying
+from gitmem.store.committed import Committed, NoteVersion
+from gitmem.store.draft import Draft
+
+
+@dataclass(frozen=True)
+class _Step:
+    saying: Saying
+    corrects: str | None = None  # an entry's id
+    changes: str | None = None  # likewise: in a note without a date, a new value replaces the old one
+
+
+def read_notes(draft: Draft, versions: list[NoteVersion], done: int = 0, total: int = 0) -> None:
+    """`done` and `total` are for the progress of a run that comes in batches."""
+    steps: list[_Step] = []
+    for number, version in enumerate(versions, done + 1):
+        draft.committed.workspace.progress("Reading notes", number, total or len(versions))
+        steps += _NoteReader(draft, version).steps()
+
+    def when(step: _Step) -> tuple[bool, str, str, int]:
+        said = step.saying.entry
+        return not step.corrects, said.valid_from or "", said.source_path or "", said.source_line or 0
+
+    for number, step in enumerate(sorted(steps, key=when), 1):
+        if not total:
+            draft.committed.workspace.progress("Making entries", number, len(steps))
+        saying = _with_known_links(draft, step.saying)
+        if step.corrects and (entry := draft.entries.get(step.corrects)):
+            sayings.correct(draft, saying, entry)
+            continue
+        if step.changes and (old := draft.entries.get(step.changes)) and old.status == "active":
+            subject = saying.entry.subject if saying.has_subject else old.subject
+            links = (old.id,) if old.kind == "lesson" or saying.entry.kind == "lesson" or subject != old.subject else ()
+            new = replace(saying.entry, subject=subject, supersedes=saying.entry.supersedes + links)
+            saying = replace(saying, entry=new, has_subject=True)
+        sayings.say(draft, saying)
+
+
+def unread(committed: Committed, version: NoteVersion) -> int:
+    """How many statements of a note no extractor has seen."""
+    keys = load(committed, version.path, version.blob).statements()
+    known = committed.ledger.by_key(keys)
+    return sum(not _is_settled(known.get(key, []), _extractors(committed)) for key in keys)
+
+
+def load(committed: Committed, path: str, blob: str) -> Note:
+    try:
+        return notes.parse(path, committed.read(blob))
+    except Unreadable as error:
+        return Note(path, [], None, False, [error.at(path)])
+
+
+def _extractors(committed: Committed) -> list[Extractor]:
+    return [LABEL, OFFLINE] if committed.workspace.settings.offline else [LABEL]
+
+
+def _is_settled(rows: list[Row], extractors: list[Extractor]) -> bool:
+    """A line that was only checked for a label is still open to the offline extractor."""
+    return any(row.entry or len(extractors) == 1 or not row.extractor.startswith("label/") for row in rows)
+
+
+def _with_known_links(draft: Draft, saying: Saying) -> Saying:
+    """With the ids in "(supersedes entry:...)" in full."""
+    said, ids = saying.entry, []
+    for prefix in said.supersedes:
+        if len(found := draft.entries.with_id_prefix(prefix)) == 1:
+            ids.append(found[0].id)
+        else:
+            draft.problems.append(Problem(said.source_path or "", said.source_line, f"there is no entry {prefix}"))
+    return replace(saying, entry=replace(said, supersedes=tuple(ids))) if said.supersedes else saying
+
+
+class _NoteReader:
+    def __init__(self, draft: Draft, version: NoteVersion) -> None:
+        self.draft, self.version, self.committed = draft, version, draft.committed
+        self.extractors = _extractors(self.committed)
+        self.note = load(self.committed, version.path, version.blob)
+        self.last = draft.ledger.last_reading(version.path)
+        self.previous = draft.ledger.last_reading(version.moved_from) if version.moved_from else self.last
+
+    def steps(self) -> Iterator[_Step]:
+        draft, note, name = self.draft, self.note, self.extractors[-1].name
+        if self.last and (self.last.blob, self.last.extractor) == (self.version.blob, name):
+            return
+        draft.record(Reading(note.path, self.last.number + 1 if self.last else 1, self.version.blob, name))
+        old_note = self.previous and load(self.committed, self.previous.path, self.previous.blob)
+        draft.problems += self._new_problems(old_note)
+        old, new = old_note.statements() if old_note else {}, note.statements()
+        known = draft.ledger.by_key({*old, *new})
+        pairs = rewording.pair(old, new, {key for key in old if any(row.entry for row in known.get(key, []))})
+        self._note_lines(new, known, pairs)
+
+        def is_open(key: str, block: Block) -> bool:
+            rows = known.get(key, [])
+            returned = bool(old) and key not in old and not block.date and self._all_superseded(rows)
+            return key in pairs or returned or not _is_settled(rows, self.extractors)
+
+        todo = {key: block for key, block in new.items() if is_open(key, block)}
+        for extractor in self.extractors:
+            for key, candidate in extractor.run(note, todo.values()).items():
+                block = todo.pop(key)
+                saying = self._saying(key, block, extractor, candidate)
+                if key not in pairs:
+                    yield _Step(saying)
+                elif step := self._reworded(saying, block, pairs[key], known[pairs[key].key or ""]):
+                    yield step
+        passed = [(key, block) for key, block in todo.items() if not _is_settled(known.get(key, []), self.extractors)]
+        draft.record(*(Row("passed", key, block.date, name, note.path) for key, block in passed))
+
+    def _new_problems(self, old: Note | None) -> Iterable[Problem]:
+        """A note is appended to all day. Each of its faults is pointed out once; `status` lists them all."""
+        seen = {(p.line, p.message) for p in old.problems} if old and old.blocks else set()
+        sources = {block.source for block in old.blocks} if old else set()
+        fresh = {
+            n for block in self.note.blocks if block.source not in sources for n in range(block.line, block.end + 1)
+        }
+        return (p for p in self.note.problems if (p.line, p.message) not in seen or p.line in fresh)
+
+    def _note_lines(self, new: dict[str, Block], known: dict[str, list[Row]], pairs: dict[str, Block]) -> None:
+        lines = self.draft.lines[self.note.path] = {}
+        for key, block in new.items():
+            lines.setdefault("entry:" + key, block.line)
+            for row in known.get(pairs[key].key or "" if key in pairs else key, []):
+                if row.entry and row.outcome != "restated":
+                    lines[row.entry] = block.line
+
+    def _all_superseded(self, rows: list[Row]) -> bool:
+        entries = [self.draft.entries.get(row.entry) for row in rows if row.entry]
+        return bool(entries) and all(entry and entry.status == "superseded" for entry in entries)
+
+    def _reworded(self, saying: Saying, block: Block, old: Block, rows: list[Row]) -> _Step | None:
+        draft = self.draft
+        rows = sorted((row for row in rows if row.entry), key=lambda row: (row.date or "", self._is_active(row)))
+        entry_id = rows[-1].entry or ""
+        restated = next((row for row in rows if row.entry == entry_id and row.outcome == "restated"), None)
+        exists = draft.entries.get(entry_id) is not None
+        moved = self.version.moved_from or (block.date == old.date and (restated or not block.date))
+        if moved and normalise(old.text) == normalise(block.text):  # the same words, under another heading or name
+            draft.record((restated or rows[-1])._replace(key=saying.key, path=self.note.path, line=block.line))
+            return None
+        if restated:
+            draft.record(restated._replace(outcome="left"))
+            return _Step(saying)
+        if not block.date:
+            return _Step(saying, changes=entry_id)
+        if not exists:
+            draft.record(saying.row("corrected", entry_id))  # mending its line does not bring a deleted entry back
+            return None
+        return _Step(saying, corrects=entry_id)
+
+    def _is_active(self, row: Row) -> bool:
+        entry = self.draft.entries.get(row.entry or "")
+        return entry is not None and entry.status == "active"
+
+    def _saying(self, key: str, block: Block, extractor: Extractor, candidate: Candidate) -> Saying:
+        day = block.date or self._committed_days.get(block.source.split("\n")[0].strip().encode(), self.draft.day)
+        entry_id = "entry:" + (key if block.date else digest(key, day))
+        subject = candidate.subject or unique_subject(candidate.topic or candidate.kind, candidate.text, entry_id)
+        entry = Entry(
+            id=entry_id,
+            kind=candidate.kind,
+            subject=subject,
+            importance=candidate.importance,
+            project=self.note.project or (subject.split(":")[1] if subject.startswith("project:") else None),
+            tags=tags_in(candidate.text),
+            valid_from=day,
+            supersedes=candidate.supersedes,
+            source_path=self.note.path,
+            source_line=block.line,
+            origin=extractor.origin,
+            private=self.note.private,
+            text=candidate.text,
+            path="",
+        )
+        return Saying(entry, key, extractor.name, candidate.subject is not None)
+
+    @cached_property
+    def _committed_days(self) -> dict[bytes, str]:
+        """For a note without a date: the days of the lines that were committed, but not read at the time."""
+        workspace, commit = self.committed.workspace, self.committed.commit
+        path = workspace.prefix + self.note.path
+        blob = workspace.repo.blobs(commit, [path]).get(path) if commit else None
+        if not commit or not blob or (self.last and self.last.blob == blob != self.version.blob):
+            return {}
+        return history.line_days(workspace.repo, commit, path)

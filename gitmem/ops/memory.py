@@ -1,0 +1,200 @@
+"""The Python API: one class whose methods are the commands."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from os import PathLike
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from gitmem.core.problems import GitmemError
+from gitmem.index.query import Filters
+from gitmem.ops import lookup
+from gitmem.store.workspace import Listener, Workspace, locate
+
+# Each method imports its own use case, so that a search does not pay for the others.
+if TYPE_CHECKING:
+    from gitmem.core.entry import Entry
+    from gitmem.index.ranking import Hit
+    from gitmem.ops.health import Status
+    from gitmem.ops.lookup import Passage, Subject
+    from gitmem.ops.setup import Setup
+    from gitmem.ops.trace import Trace
+    from gitmem.store.draft import Report
+
+
+def _listener(
+    on_warning: Callable[[str], None] | None, on_progress: Callable[[str, int, int], None] | None
+) -> Listener:
+    def log(message: str) -> None:
+        import logging
+
+        logging.getLogger("gitmem").warning("%s", message)
+
+    return Listener(on_warning or log, on_progress or Listener().progress)
+
+
+@contextmanager
+def _expected_errors() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise GitmemError(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from error
+
+
+def init(
+    path: str | PathLike[str] = ".",
+    *,
+    dry_run: bool = False,
+    on_warning: Callable[[str], None] | None = None,
+    on_progress: Callable[[str, int, int], None] | None = None,
+) -> Setup:
+    """Make or adopt a workspace, install the hooks and extract from the committed notes. Safe to repeat."""
+    from gitmem.ops import setup
+
+    with _expected_errors():
+        return setup.init(Path(path), _listener(on_warning, on_progress), dry_run=dry_run)
+
+
+class Memory:
+    """The workspace that `path` is in. It holds nothing open, and every call sees the files as they are then.
+
+    Expected failures raise `GitmemError`. Warnings go to `on_warning`, or else to the logger "gitmem".
+    `on_progress` gets (what, done, total) during long work.
+    """
+
+    def __init__(
+        self,
+        path: str | PathLike[str] = ".",
+        *,
+        on_warning: Callable[[str], None] | None = None,
+        on_progress: Callable[[str, int, int], None] | None = None,
+    ) -> None:
+        self.root: Path = locate(Path(path))
+        self._listener = _listener(on_warning, on_progress)
+
+    @contextmanager
+    def _open(self) -> Iterator[Workspace]:
+        with _expected_errors():
+            workspace = Workspace(self.root, self._listener)
+            try:
+                yield workspace
+            finally:
+                workspace.repo.close()
+
+    def search(
+        self,
+        query: str,
+        *,
+        limit: int = 10,
+        kind: str | None = None,
+        project: str | None = None,
+        subject: str | None = None,
+        type: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        include_inactive: bool = False,
+        count_access: bool = True,
+    ) -> list[Hit]:
+        """Entries and chunks of notes, best first."""
+        filters = Filters(kind, project, subject, type, since, until, include_inactive)
+        with self._open() as workspace:
+            return lookup.search(workspace, query, filters, limit, count_access=count_access)
+
+    def entries(
+        self,
+        *,
+        limit: int | None = None,
+        kind: str | None = None,
+        project: str | None = None,
+        subject: str | None = None,
+        since: str | None = None,
+        until: str | None = None,
+        include_inactive: bool = False,
+    ) -> list[Entry]:
+        """Entries, newest first."""
+        with self._open() as workspace:
+            return lookup.entries(
+                workspace, Filters(kind, project, subject, None, since, until, include_inactive), limit
+            )
+
+    def show(self, id: str) -> tuple[Entry, Passage | None]:
+        """One entry, and its source if the note still has it. The start of an id will do."""
+        with self._open() as workspace:
+            return lookup.show(workspace, id)
+
+    def get(self, path: str, start: int | None = None, end: int | None = None) -> Passage:
+        """Lines of a note or entry, by its path in the workspace."""
+        with self._open() as workspace:
+            return lookup.get(workspace, path, start, end)
+
+    def subjects(self, prefix: str = "") -> list[Subject]:
+        with self._open() as workspace:
+            return lookup.subjects(workspace, prefix)
+
+    def log(self, subject: str | None = None, *, limit: int | None = None) -> list[Trace]:
+        """Entries with their commits, oldest first, for a subject, the start of one, an id or plain words."""
+        from gitmem.ops import trace
+
+        with self._open() as workspace:
+            return trace.log(workspace, subject, limit)
+
+    def note(self, text: str) -> tuple[str, Report]:
+        """Append to today's note and commit it. Returns its path, and what was learned."""
+        from gitmem.ops import remember
+
+        with self._open() as workspace:
+            return remember.note(workspace, text)
+
+    def add(
+        self,
+        text: str,
+        *,
+        kind: str,
+        subject: str | None = None,
+        importance: float | None = None,
+        project: str | None = None,
+        tags: Sequence[str] = (),
+        supersedes: Sequence[str] = (),
+    ) -> tuple[Entry, Report]:
+        """Write an entry and commit it. If an active entry says the same already, that one is returned."""
+        from gitmem.ops import remember
+
+        tags, supersedes = ([value] if isinstance(value, str) else value for value in (tags, supersedes))
+        with self._open() as workspace:
+            return remember.add(workspace, text, kind, subject, importance, project, tags, supersedes)
+
+    def retract(self, id: str) -> tuple[Entry, Report]:
+        """Mark an entry as never true, and commit that."""
+        from gitmem.ops import remember
+
+        with self._open() as workspace:
+            return remember.retract(workspace, id)
+
+    def consolidate(self, *, apply: bool = False, limit: int | None = None) -> Report:
+        """Extract from notes that were committed without the hooks, and repair links. A dry run unless `apply`."""
+        from gitmem.ops import consolidate
+
+        with self._open() as workspace:
+            return consolidate.consolidate(workspace, apply=apply, limit=limit)
+
+    def status(self) -> Status:
+        from gitmem.ops import health
+
+        with self._open() as workspace:
+            return health.status(workspace)
+
+    def reindex(self) -> Status:
+        """Rebuild `.memory/`. Access counts are kept."""
+        from gitmem.ops import health
+
+        with self._open() as workspace:
+            return health.reindex(workspace)
+
+    def uninstall(self) -> None:
+        """Remove the hooks. Notes and entries stay."""
+        from gitmem.ops import setup
+
+        with self._open() as workspace:
+            setup.uninstall(workspace)

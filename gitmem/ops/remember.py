@@ -1,0 +1,144 @@
+"""`note`, `add` and `retract`."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from gitmem.core import labels, secrets
+from gitmem.core.decoding import MAX_FILE_BYTES, TOO_LARGE, encoding_of
+from gitmem.core.entry import IMPORTANCE, KINDS, MAX_TEXT, Entry, clean_subject, manual_id, unique_subject
+from gitmem.core.problems import GitmemError, Unreadable
+from gitmem.core.text import one_line
+from gitmem.extract.candidate import tags_in
+from gitmem.git.repo import Change
+from gitmem.index.catalog import with_catalog
+from gitmem.ops import lookup, writing
+from gitmem.ops.learning import chains, reading, sayings
+from gitmem.store import files
+from gitmem.store.draft import Draft, Report
+from gitmem.store.workspace import Workspace, today
+
+
+def note(workspace: Workspace, text: str) -> tuple[str, Report]:
+    """Returns the note's path too."""
+    text, day = _clean(workspace, text, MAX_FILE_BYTES), today()
+    path = "/".join(filter(None, [*workspace.settings.notes[:1], f"{day}.md"]))
+    if workspace.settings.role(path) != "note":
+        raise GitmemError(f"{path} would not be a note; check `notes` and `exclude` in .gitmem.toml")
+    repo, tracked = workspace.repo, workspace.prefix + path
+    with writing.turn(workspace):
+        file = files.inside(workspace.root, path)
+        try:
+            data = _appended(files.read(file) or f"# {day}\n\n".encode(), text)
+        except Unreadable as error:
+            raise GitmemError(str(error.at(path))) from None
+        files.write(file, data)
+        if obstacle := repo.unfinished():
+            workspace.warn(f"{path} is written but not committed, because a {obstacle} is in progress")
+            return path, Report()
+        if repo.ignores(tracked):
+            workspace.warn(f"{path} is written but not committed, because git ignores it; it makes no entries")
+            return path, Report()
+
+        def work(draft: Draft) -> list[Change]:
+            change = _from_disk(workspace, path)
+            reading.read_notes(draft, draft.committed.take([change])[0])
+            return [change]
+
+        try:
+            return path, writing.commit(workspace, "note " + text, work)
+        except GitmemError as error:
+            raise GitmemError(f"{path} is written but not committed: {error}") from None
+
+
+def add(
+    workspace: Workspace,
+    text: str,
+    kind: str,
+    subject: str | None,
+    importance: float | None,
+    project: str | None,
+    tags: Sequence[str],
+    supersedes: Sequence[str],
+) -> tuple[Entry, Report]:
+    text, day = _clean(workspace, text, MAX_TEXT), today()
+    if kind not in KINDS:
+        raise GitmemError(f"the kind must be one of {', '.join(KINDS)}, not {kind!r}")
+    if importance is not None and not 0 <= importance <= 1:
+        raise GitmemError("the importance must be a number from 0 to 1")
+    if re.search(r"^(?:<{7}|>{7}) ", text, re.MULTILINE):
+        raise GitmemError("the text has conflict markers in it")
+    subject, project = (value and one_line(_clean(workspace, value, 200)) for value in (subject, project))
+    subject = clean_subject(subject or "")
+    entry_id = manual_id(kind, subject, text, day)
+    entry = Entry(
+        id=entry_id,
+        kind=kind,
+        subject=subject or unique_subject(kind, text, entry_id),
+        importance=IMPORTANCE[kind] if importance is None else float(importance),
+        project=project or None,
+        tags=tuple(dict.fromkeys([*(one_line(_clean(workspace, tag, 200)) for tag in tags), *tags_in(text)])),
+        valid_from=day,
+        text=text,
+        path="",
+    )
+    made: list[Entry | None] = []
+
+    def work(draft: Draft) -> None:
+        older = tuple(lookup.by_id(draft.entries, name).id for name in supersedes)
+        saying = sayings.Saying(replace(entry, supersedes=older), entry_id[6:], "manual/1", bool(subject))
+        made.append(sayings.say(draft, saying))
+
+    with writing.turn(workspace):
+        report = writing.commit(workspace, f"add {kind}: {text}", work)
+    return made[-1] or entry, report
+
+
+def retract(workspace: Workspace, name: str) -> tuple[Entry, Report]:
+    with writing.turn(workspace):
+        entry = with_catalog(workspace, lambda catalog: lookup.by_id(catalog.entries, name), thorough=True)
+
+        def work(draft: Draft) -> list[Change]:
+            own = []
+            if not draft.entries.get(entry.id):  # written by hand, and not committed yet
+                own = [_from_disk(workspace, entry.path)]
+                draft.committed.take(own)
+            chains.withdraw(draft, draft.entries.get(entry.id) or entry)
+            return [change._replace(before=change.after) for change in own]
+
+        report = writing.commit(workspace, f"retract {entry.id}", work)
+    return replace(entry, status="retracted", supersedes=(), superseded_by=(), valid_until=None), report
+
+
+def _clean(workspace: Workspace, text: str, limit: int) -> str:
+    if len(text) > limit:
+        raise GitmemError(f"the text is longer than the limit of {limit:,} characters")
+    text = text.encode("utf-8", "replace").decode().replace("\0", "").replace("\ufeff", "")
+    text, found = secrets.scan("", "\n".join(line.rstrip() for line in re.split(r"\r\n?|\n", text)).strip())
+    if not text:
+        raise GitmemError("the text is empty")
+    if found:
+        workspace.warn(f"something that looks like a credential was replaced by {secrets.REDACTED}")
+    return text
+
+
+def _appended(data: bytes, text: str) -> bytes:
+    """The note with the text as a bullet at its end, in the note's own encoding and line ends."""
+    encoding = encoding_of(data)
+    existing = data.decode(encoding, "replace")
+    if not re.match(r"(?:[-*+]|#{1,6}) |```", text):
+        first, *rest = text.split("\n")
+        text = "\n".join(
+            [f"- {first}", *(f"- {line}" if labels.parse(line) else line and f"  {line}" for line in rest)]
+        )
+    addition = ("" if existing.endswith("\n") else "\n") + text + "\n"
+    data += (addition.replace("\n", "\r\n") if "\r\n" in existing else addition).encode(encoding)
+    if len(data) > MAX_FILE_BYTES:
+        raise Unreadable(None, TOO_LARGE)
+    return data
+
+
+def _from_disk(workspace: Workspace, path: str) -> Change:
+    repo, tracked = workspace.repo, workspace.prefix + path
+    blob = repo.run("hash-object", "-w", "--", tracked).strip()
+    return Change(tracked, repo.blobs(None, [tracked]).get(tracked), blob)

@@ -1,0 +1,29 @@
+"""The one line that says what a commit did to the memory."""
+
+from collections.abc import Sequence
+
+from gitmem.core.entry import Entry
+from gitmem.core.text import count, shorten
+from gitmem.store.draft import Report
+
+
+def summarise(report: Report) -> str:
+    done = {
+        "learned": report.learned,
+        "replaced": report.replaced,
+        "corrected": report.corrected,
+        "restored": report.restored,
+    }
+    parts = [f"{verb} {len(entries):,} ({_names(entries)})" for verb, entries in done.items() if entries]
+    if report.restated:
+        parts.append(f"already knew {report.restated:,}")
+    if not parts and report.notes:
+        return f"nothing new to remember in {count(report.notes, 'note')}"
+    return ", ".join(parts)
+
+
+def _names(entries: Sequence[Entry]) -> str:
+    names = list(
+        dict.fromkeys(f'"{shorten(e.text, 40)}"' if e.subject.endswith(e.id[6:12]) else e.subject for e in entries)
+    )
+    return ", ".join(shorten(name, 50) for name in names[:2]) + (", …" if len(names) > 2 else "")

@@ -1,0 +1,77 @@
+"""How gitmem's own commands commit: only their own files, and never in the middle of the user's merge or rebase."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from gitmem.core.text import printable, shorten
+from gitmem.git import commits, journal
+from gitmem.git.journal import Journal
+from gitmem.git.repo import Change
+from gitmem.ops.summary import summarise
+from gitmem.store import files, landing
+from gitmem.store.committed import Committed, with_committed
+from gitmem.store.draft import Draft, Report
+from gitmem.store.workspace import Workspace, today
+
+# Works out a change in the draft, and returns any files of its own that belong in the same commit.
+Work = Callable[[Draft], list[Change] | None]
+
+
+@contextmanager
+def turn(workspace: Workspace) -> Iterator[None]:
+    """One writing command at a time, starting from a tidy state."""
+    with workspace.lock("write"):
+        landing.recover(workspace.repo, workspace.warn)
+        yield
+
+
+def plan(workspace: Workspace, head: str | None, work: Work) -> tuple[list[Change], Report]:
+    def run(committed: Committed) -> tuple[list[Change], Report]:
+        draft = Draft(committed, today())
+        own = work(draft) or []
+        changes = {change.path: change for change in own}
+        for change in draft.changes():
+            first = changes.get(change.path, change)
+            changes[change.path] = change._replace(before=first.before)
+        return list(changes.values()), draft.report()
+
+    changes, report = with_committed(workspace, head, run)
+    for change in changes:
+        files.inside(workspace.repo.root, change.path)
+    return changes, report
+
+
+def commit(workspace: Workspace, title: str, work: Work) -> Report:
+    """Call this in a `turn`."""
+    repo = workspace.repo
+    head = repo.resolve()
+    changes, report = plan(workspace, head, work)
+    if not changes:
+        return report
+    if unfinished := repo.unfinished():
+        # Editing a tracked file would stop `git rebase --continue`, and readers derive the mirrored fields anyway.
+        mirrored = {workspace.prefix + entry.path for entry in (*report.replaced, *report.restored)}
+        landing.check_out(repo, [c for c in changes if not (c.before and c.path in mirrored)], workspace.warn)
+        workspace.warn(f"written but not committed, because a {unfinished} is in progress; commit it afterwards")
+        return report
+    identity = {} if commits.has_identity(repo) else commits.STAND_IN
+    if identity:
+        workspace.warn("git does not know who you are, so this is committed as gitmem; set user.name and user.email")
+    title = "gitmem: " + printable(shorten(title, 64))
+    message = f"{title}\n\n{printable(summarise(report))}".strip()
+    return replace(
+        report, commit=land(workspace, head, changes, commits.new_draft(repo, head, message, identity), title)
+    )
+
+
+def land(workspace: Workspace, head: str | None, changes: list[Change], draft: commits.Draft, reason: str) -> str:
+    """Move HEAD to a commit with these changes, and bring the index and the working tree along."""
+    repo = workspace.repo
+    new = commits.build(repo, head, changes, draft)
+    entry = Journal(head, changes)
+    journal.write(repo, entry)
+    commits.move_head(repo, head, new, reason, draft.env)
+    landing.settle(repo, entry, new, workspace.warn)
+    journal.clear(repo)
+    return new

@@ -1,0 +1,53 @@
+"""How often each entry has been found. This is the one local thing that cannot be computed again."""
+
+import sqlite3
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from datetime import UTC, datetime
+
+from gitmem.store import files
+from gitmem.store.database import Cache
+from gitmem.store.workspace import Workspace
+
+FILE = "access.sqlite"
+_SCHEMA = """CREATE TABLE IF NOT EXISTS access_metrics
+    (entry_key TEXT PRIMARY KEY, access_count INTEGER NOT NULL DEFAULT 0, last_accessed TEXT)"""
+
+
+def counts(workspace: Workspace, ids: Sequence[str]) -> dict[str, int]:
+    if ids and (workspace.local / FILE).exists():
+        with _guarded(workspace), _connect(workspace) as db:
+            query = "SELECT entry_key, max(0, CAST(access_count AS INT)) FROM access_metrics WHERE entry_key IN (?)"
+            return {key: number or 0 for key, number in db.among(query, ids)}
+    return {}
+
+
+def record(workspace: Workspace, ids: Sequence[str]) -> None:
+    if ids:
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        with _guarded(workspace), _connect(workspace) as db:
+            db.executemany(
+                """INSERT INTO access_metrics VALUES (?, 1, ?) ON CONFLICT (entry_key)
+                DO UPDATE SET access_count = access_count + 1, last_accessed = excluded.last_accessed""",
+                ((entry_id, now) for entry_id in ids),
+            )
+
+
+@contextmanager
+def _connect(workspace: Workspace) -> Iterator[Cache]:
+    with closing(sqlite3.connect(files.inside(workspace.local, FILE), factory=Cache, timeout=5)) as db, db:
+        db.execute(_SCHEMA)
+        yield db
+
+
+@contextmanager
+def _guarded(workspace: Workspace) -> Iterator[None]:
+    """Counting is never worth a failed search."""
+    try:
+        yield
+    except sqlite3.OperationalError as error:
+        workspace.warn(f".memory/{FILE}: access counts are not available: {error}")
+    except sqlite3.DatabaseError:
+        aside = (workspace.local / FILE).rename(workspace.local / f"{FILE}.damaged-{int(time.time())}")
+        workspace.warn(f".memory/{FILE} was damaged and is kept as {aside.name}; access counts start again")

@@ -1,0 +1,124 @@
+"""The memory as a commit has it: entries, ledger and the list of notes. It follows HEAD by diffs."""
+
+import sqlite3
+from collections.abc import Callable, Iterable
+from typing import NamedTuple, TypeVar
+
+from gitmem.core.entry import Entry
+from gitmem.core.problems import Problem, Unreadable
+from gitmem.git.repo import Change, GitError
+from gitmem.store import files, tables
+from gitmem.store.database import discard, open_cache
+from gitmem.store.workspace import Workspace
+
+T = TypeVar("T")
+FILE = "committed.sqlite"
+_SCHEMA = tables.SCHEMA + "CREATE TABLE blobs (path TEXT PRIMARY KEY, role TEXT, blob TEXT, mode TEXT) WITHOUT ROWID"
+
+
+class NoteVersion(NamedTuple):
+    path: str
+    blob: str
+    moved_from: str | None = None
+
+
+class Committed:
+    def __init__(self, workspace: Workspace, commit: str | None) -> None:
+        self.workspace, self.commit = workspace, commit
+        settings = workspace.settings
+        self.db = open_cache(workspace.local / FILE, _SCHEMA, workspace.prefix, settings.notes, settings.exclude)
+        self.entries, self.ledger = tables.Entries(self.db), tables.Ledger(self.db)
+
+    def catch_up(self) -> None:
+        old, workspace = self.db.recall("commit"), self.workspace
+        if old != self.commit:
+            self.take(workspace.repo.diff(old, self.commit, workspace.pathspecs()))
+            self.db.remember("commit", self.commit)
+            self.db.commit()
+
+    def take(self, changes: list[Change]) -> tuple[list[NoteVersion], list[tuple[Entry | None, Entry | None]]]:
+        """Apply changes. Returns the notes among them, and each entry file before and after."""
+        workspace = self.workspace
+        notes, entries = [], []
+        for done, change in enumerate(changes, 1):
+            workspace.progress("Reading the bank", done, len(changes))
+            path = change.path.removeprefix(workspace.prefix)
+            if not (role := workspace.settings.role(path)):
+                continue
+            refusal = files.LINK if not change.mode.startswith("100") else None
+            if not files.has_usable_name(path):
+                path, refusal = files.display_name(path), files.BAD_NAME
+            before = self.entries.at(path)
+            self.forget(path)
+            after = None
+            try:
+                if change.after and refusal:
+                    raise Unreadable(None, refusal)
+                if change.after:
+                    self.db.execute("INSERT INTO blobs VALUES (?, ?, ?, ?)", (path, role, change.after, change.mode))
+                    if role == "entry":
+                        after = self.entries.load(path, self.read(change.after))
+                    elif role == "ledger":
+                        self.ledger.load(path, self.read(change.after))
+                    else:
+                        moved = change.moved_from if files.has_usable_name(change.moved_from or "") else None
+                        notes.append(NoteVersion(path, change.after, moved and moved.removeprefix(workspace.prefix)))
+            except Unreadable as error:
+                tables.report(self.db, path, [error.at(path)])
+            if after or (before and not change.after):
+                entries.append((before, after))
+        return notes, entries
+
+    def forget(self, path: str) -> None:
+        self.db.execute("DELETE FROM blobs WHERE path = ?", (path,))
+        self.entries.remove(path)
+        self.ledger.remove(path)
+
+    def read(self, blob: str) -> bytes:
+        if (data := self.workspace.repo.read(blob)) is None:
+            raise Unreadable(None, f"its object {blob[:12]} is missing from this clone")
+        return data
+
+    def blob_at(self, path: str) -> tuple[str, str] | None:
+        """The blob and the mode."""
+        row = self.db.execute("SELECT blob, mode FROM blobs WHERE path = ?", (path,)).fetchone()
+        return (row[0], row[1]) if row else None
+
+    def problems(self, paths: Iterable[str] | None = None) -> list[Problem]:
+        """With these files, or with any."""
+        names = None if paths is None else set(map(files.display_name, paths))
+        return [Problem(*row) for row in self.db.execute("SELECT * FROM problems") if names is None or row[0] in names]
+
+    def pending_notes(self) -> list[NoteVersion]:
+        """Notes that are not the version that the ledger last saw, or were read without the offline extractor."""
+        rows = self.db.execute(
+            """SELECT path, blob FROM blobs b WHERE role = 'note' AND NOT EXISTS (
+                SELECT 1 FROM readings r WHERE r.path = b.path AND r.blob = b.blob
+                AND r.number = (SELECT max(number) FROM readings WHERE path = b.path)
+                AND NOT (? AND r.extractor LIKE 'label/%'))""",
+            (self.workspace.settings.offline,),
+        ).fetchall()
+        if not rows:
+            return []
+        query = "SELECT blob, path FROM readings WHERE path NOT IN (SELECT path FROM blobs)"
+        vanished = dict(self.db.execute(query))
+        return [NoteVersion(path, blob, vanished.get(blob)) for path, blob in rows]
+
+
+def with_committed(workspace: Workspace, commit: str | None, work: Callable[[Committed], T]) -> T:
+    """Run `work` on the tables of a commit. Whatever it changes in them is rolled back."""
+
+    def attempt() -> T:
+        committed = Committed(workspace, commit)
+        try:
+            committed.catch_up()
+            return work(committed)
+        finally:
+            committed.db.close()
+
+    with workspace.lock("committed"):
+        try:
+            return attempt()
+        except (sqlite3.DatabaseError, GitError):  # the file is damaged, or the commit that it reflects was pruned
+            discard(workspace.local / FILE)
+            return attempt()

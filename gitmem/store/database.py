@@ -1,0 +1,53 @@
+"""SQLite files that only hold what can be computed again."""
+
+import sqlite3
+import zlib
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+
+class Cache(sqlite3.Connection):
+    def recall(self, key: str) -> str | None:
+        row = self.execute("SELECT value FROM meta WHERE key = ?", (key,)).fetchone()
+        return row[0] if row else None
+
+    def remember(self, key: str, value: str | None) -> None:
+        self.execute("INSERT OR REPLACE INTO meta VALUES (?, ?)", (key, value))
+
+    def among(self, query: str, values: Sequence[object]) -> Iterator[Any]:
+        """Run a query with `IN (?)` for any number of values."""
+        for start in range(0, len(values), 500):
+            batch = values[start : start + 500]
+            yield from self.execute(query.replace("(?)", f"({','.join('?' * len(batch))})"), batch)
+
+
+def open_cache(file: Path, schema: str, *depends_on: object) -> Cache:
+    """Open a cache, or start it afresh if it is damaged or was made for another schema or other settings."""
+    version = zlib.crc32(repr((schema, depends_on)).encode()) >> 1
+    if file.is_file() and not file.is_symlink():
+        db = _connect(file)
+        try:
+            if db.execute("PRAGMA user_version").fetchone()[0] == version:
+                db.execute("PRAGMA synchronous = OFF")
+                return db
+        except sqlite3.OperationalError:
+            db.close()
+            raise
+        except sqlite3.DatabaseError:
+            pass
+        db.close()
+    discard(file)
+    db = _connect(file)
+    meta = "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT)"
+    db.executescript(f"PRAGMA synchronous = OFF; BEGIN; {meta}; {schema}; PRAGMA user_version = {version}; COMMIT")
+    return db
+
+
+def discard(file: Path) -> None:
+    for suffix in ("", "-journal"):
+        Path(f"{file}{suffix}").unlink(missing_ok=True)
+
+
+def _connect(file: Path) -> Cache:
+    return sqlite3.connect(file, factory=Cache, timeout=30)

@@ -1,0 +1,186 @@
+"""Entry files and ledger files as tables. One copy follows HEAD, for extraction, and one the working tree."""
+
+import json
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from gitmem.core import ledger
+from gitmem.core.entry import Entry
+from gitmem.core.ledger import Apart, Reading, Record, Row
+from gitmem.core.problems import Problem, Unreadable
+from gitmem.core.text import fingerprint
+from gitmem.store.database import Cache
+
+SCHEMA = """
+CREATE TABLE entries (path TEXT PRIMARY KEY, id TEXT, subject TEXT, said TEXT, day, incomplete, line, last, fields);
+CREATE INDEX entries_id ON entries (id);
+CREATE INDEX entries_subject ON entries (subject);
+CREATE INDEX entries_said ON entries (said);
+CREATE INDEX entries_incomplete ON entries (path) WHERE incomplete;
+CREATE TABLE links (older TEXT, path TEXT, PRIMARY KEY (older, path)) WITHOUT ROWID;
+CREATE INDEX links_path ON links (path);
+CREATE TABLE broken (path TEXT PRIMARY KEY, id TEXT);
+CREATE TABLE problems (path TEXT, line INT, message TEXT);
+CREATE INDEX problems_path ON problems (path);
+CREATE TABLE ledgers (id INTEGER PRIMARY KEY, path TEXT UNIQUE);
+CREATE TABLE rows (file INT, outcome, key TEXT, date, extractor, path, line, entry TEXT, said TEXT, content);
+CREATE INDEX rows_file ON rows (file);
+CREATE INDEX rows_key ON rows (key);
+CREATE INDEX rows_entry ON rows (entry) WHERE entry IS NOT NULL;
+CREATE INDEX rows_said ON rows (said) WHERE said IS NOT NULL;
+CREATE TABLE readings (file INT, path TEXT, number INT, blob TEXT, extractor TEXT);
+CREATE INDEX readings_path ON readings (path, number);
+CREATE TABLE apart (file INT, first TEXT, second TEXT);
+"""
+
+
+def report(db: Cache, path: str, problems: Iterable[Problem]) -> None:
+    """Replace what is known to be wrong with a file."""
+    db.execute("DELETE FROM problems WHERE path = ?", (path,))
+    db.executemany("INSERT INTO problems VALUES (?, ?, ?)", ((path, p.line, p.message) for p in problems))
+
+
+class Entries:
+    """Entries as their files state them. This is the `Links` that the lifecycle reads."""
+
+    def __init__(self, db: Cache) -> None:
+        self.db = db
+        self._parsed: dict[str, Entry] = {}
+
+    def load(self, path: str, data: bytes) -> Entry | None:
+        """Take in a file. One that cannot be read is reported, and gives None."""
+        from gitmem.core import entryfile
+
+        try:
+            file = entryfile.parse(path, data)
+        except Unreadable as error:
+            self.remove(path)
+            self.db.execute("INSERT INTO broken VALUES (?, ?)", (path, entryfile.salvage_id(data)))
+            report(self.db, path, [error.at(path)])
+            return None
+        self.put(file.entry, bool(file.missing), file.lines)
+        report(self.db, path, file.problems)
+        return file.entry
+
+    def put(self, entry: Entry, incomplete: bool = False, lines: tuple[int, int] = (1, 1)) -> None:
+        self.remove(entry.path)
+        fields = json.dumps({name: value for name, value in vars(entry).items() if value or value == 0})
+        row = (entry.path, entry.id, entry.subject, fingerprint(entry.text), (entry.valid_from or "9")[:10], incomplete)
+        self.db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, *lines, fields))
+        self.db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?)", ((i, entry.path) for i in entry.supersedes))
+        self._parsed[entry.path] = entry
+
+    def remove(self, path: str) -> None:
+        self._parsed.pop(path, None)
+        for table in ("entries", "links", "broken"):
+            self.db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
+
+    def _select(self, where: str, *values: object) -> list[Entry]:
+        rows = self.db.execute(f"SELECT path, fields FROM entries WHERE {where} ORDER BY path", values)
+        return [self._parsed.get(path) or self._parse(path, fields) for path, fields in rows]
+
+    def _parse(self, path: str, fields: str) -> Entry:
+        values: dict[str, Any] = {k: tuple(v) if isinstance(v, list) else v for k, v in json.loads(fields).items()}
+        entry = self._parsed[path] = Entry(**values)
+        return entry
+
+    def all(self) -> list[Entry]:
+        return self._select("1")
+
+    def newest(self, limit: int | None) -> list[Entry]:
+        """At least this many, and all of the day that they reach back to."""
+        days = "SELECT day FROM entries ORDER BY day DESC LIMIT ?"
+        return self._select(f"day >= (SELECT min(day) FROM ({days}))", limit or -1)
+
+    def at(self, path: str) -> Entry | None:
+        return next(iter(self._select("path = ?", path)), None)
+
+    def get(self, entry_id: str) -> Entry | None:
+        return next(iter(self._select("id = ?", entry_id)), None)
+
+    def with_id_prefix(self, prefix: str) -> list[Entry]:
+        return self._select("id >= ? AND id < ?", prefix, prefix + "\U0010ffff")
+
+    def on_subject(self, subject: str) -> list[Entry]:
+        return self._select("subject = ?", subject)
+
+    def with_subject_prefix(self, prefix: str) -> list[Entry]:
+        return self._select("subject >= ? AND subject < ?", prefix, prefix + "\U0010ffff")
+
+    def saying(self, said: str) -> list[Entry]:
+        return self._select("said = ?", said)
+
+    def incomplete(self) -> list[Entry]:
+        return self._select("incomplete")
+
+    def claimants(self, entry_id: str) -> list[Entry]:
+        return self._select("path IN (SELECT path FROM links WHERE older = ?)", entry_id)
+
+    def is_broken(self, entry_id: str) -> bool:
+        return self.db.execute("SELECT 1 FROM broken WHERE id = ?", (entry_id,)).fetchone() is not None
+
+    def lines(self, path: str) -> tuple[int, int]:
+        first, last = self.db.execute("SELECT line, last FROM entries WHERE path = ?", (path,)).fetchone()
+        return first, last
+
+    def sharing_an_id(self) -> list[Entry]:
+        return self._select("id IN (SELECT id FROM entries GROUP BY id HAVING count(*) > 1)")
+
+
+class Ledger:
+    def __init__(self, db: Cache, *, only_links: bool = False) -> None:
+        self.db = db
+        self.only_links = only_links  # search needs just the rows that lead to an entry
+
+    def load(self, path: str, data: bytes) -> list[Record]:
+        self.remove(path)
+        try:
+            records = ledger.parse(data)
+        except Unreadable as error:
+            report(self.db, path, [error.at(path)])
+            return []
+        self.add(records, self.db.execute("INSERT INTO ledgers (path) VALUES (?)", (path,)).lastrowid)
+        return records
+
+    def add(self, records: Sequence[Record], file: int | None = None) -> None:
+        rows = [(file, *r) for r in records if isinstance(r, Row) and (r.entry or not self.only_links)]
+        self.db.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        for record in records:
+            if isinstance(record, Reading):
+                self.db.execute("INSERT INTO readings VALUES (?, ?, ?, ?, ?)", (file, *record))
+            elif isinstance(record, Apart):
+                self.db.execute("INSERT INTO apart VALUES (?, ?, ?)", (file, *record))
+
+    def remove(self, path: str) -> None:
+        report(self.db, path, [])
+        if file := self.db.execute("SELECT id FROM ledgers WHERE path = ?", (path,)).fetchone():
+            for table in ("rows", "readings", "apart"):
+                self.db.execute(f"DELETE FROM {table} WHERE file = ?", file)
+            self.db.execute("DELETE FROM ledgers WHERE id = ?", file)
+
+    def by_key(self, keys: Iterable[str]) -> dict[str, list[Row]]:
+        found: dict[str, list[Row]] = {}
+        for row in _standing(self.db.among("SELECT * FROM rows WHERE key IN (?)", list(keys))):
+            found.setdefault(row.key, []).append(row)
+        return found
+
+    def about(self, entry_id: str) -> list[Row]:
+        return _standing(self.db.execute("SELECT * FROM rows WHERE entry = ?", (entry_id,)))
+
+    def entries_made_from(self, said: str) -> list[str]:
+        return [row[0] for row in self.db.execute("SELECT DISTINCT entry FROM rows WHERE said = ? ORDER BY 1", (said,))]
+
+    def last_reading(self, path: str) -> Reading | None:
+        query = "SELECT path, number, blob, extractor FROM readings WHERE path = ? ORDER BY number DESC, blob LIMIT 1"
+        return next(map(Reading._make, self.db.execute(query, (path,))), None)
+
+    def kept_apart(self, entry_id: str) -> set[str]:
+        rows = self.db.execute("SELECT first, second FROM apart WHERE ? IN (first, second)", (entry_id,))
+        return {other for pair in rows for other in pair} - {entry_id}
+
+
+def _standing(found: Iterable[Any]) -> list[Row]:
+    """Ledger files are never edited, so a `left` row cancels the restatement that it repeats."""
+    rows = [Row(*row[1:]) for row in found]
+    left = {(row.key, row.entry) for row in rows if row.outcome == "left"}
+    return [row for row in rows if row.outcome not in ("left", "restated") or (row.key, row.entry) not in left]

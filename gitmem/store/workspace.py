@@ -1,0 +1,114 @@
+"""A workspace: the folder that holds `.gitmem.toml`, its repository, and its private `.memory/`."""
+
+import fcntl
+import os
+import re
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import date
+from pathlib import Path
+
+from gitmem.core import settings
+from gitmem.core.problems import GitmemError, Unreadable
+from gitmem.core.settings import ROOTS, SETTINGS, Settings
+from gitmem.git.repo import Repo, find_root
+from gitmem.store import files
+
+Warn = Callable[[str], None]
+Progress = Callable[[str, int, int], None]
+
+
+@dataclass(frozen=True)
+class Listener:
+    """Where warnings go, and the progress of long work as (what, done, total)."""
+
+    warn: Warn = lambda message: None
+    progress: Progress = lambda what, done, total: None
+
+
+class Busy(GitmemError):
+    pass
+
+
+def today() -> str:
+    return date.today().isoformat()
+
+
+def locate(start: Path) -> Path:
+    """The workspace that `start` is in; or, from elsewhere in a repository, the only one that it has."""
+    start = start.resolve()
+    if not start.is_dir():
+        raise GitmemError(f"{start}: no such folder")
+    top = find_root(start)
+    for folder in (start, *start.parents):
+        if (folder / SETTINGS).is_file():
+            return folder
+        if folder == top:
+            from gitmem.git import hooks
+
+            known = [folder / name for name in hooks.workspaces(Repo(folder)) if (folder / name / SETTINGS).is_file()]
+            if len(known) == 1:
+                return known[0]
+            break
+    raise GitmemError(f"no workspace at {start}; run `gitmem init` there, or name one with -C")
+
+
+def read_settings(root: Path) -> Settings:
+    try:
+        return settings.parse(files.read(root / SETTINGS) or b"")
+    except Unreadable as error:
+        raise GitmemError(str(error.at(SETTINGS))) from None
+
+
+class Workspace:
+    def __init__(self, root: Path, listener: Listener, repo: Repo | None = None) -> None:
+        top = repo.root if repo else find_root(root)
+        if top is None:
+            raise GitmemError(f"{root} is not in a git repository; run `gitmem init` there")
+        self.root = root
+        self.repo = repo or Repo(top)
+        self.name = root.relative_to(top).as_posix()
+        self.prefix = "" if self.name == "." else self.name + "/"  # from the repository's root to this one
+        self.settings = read_settings(root)
+        self.warn, self.progress = listener.warn, listener.progress
+        self._local: Path | None = None
+
+    def pathspecs(self) -> list[str]:
+        """Every place that can hold a memory file, from the repository's root."""
+        return [self.prefix + path or "." for path in (*self.settings.notes, *ROOTS, "MEMORY.md")]
+
+    @property
+    def local(self) -> Path:
+        """`.memory/`, which ignores itself so that the user's `.gitignore` need not be touched."""
+        if self._local is None:
+            self._local = files.inside(self.root, ".memory")
+            if not (self._local / ".gitignore").exists():
+                files.write(self._local / ".gitignore", b"*\n")
+        return self._local
+
+    @contextmanager
+    def keeping_caches_in(self, folder: Path) -> Iterator[None]:
+        """For a preview, which must leave nothing behind."""
+        self._local = folder
+        try:
+            yield
+        finally:
+            self._local = None
+
+    def tell_hooks(self) -> None:
+        """Write down which paths concern the memory, so that the hooks can pass over other commits in the shell."""
+        prefix, *folders = (re.sub(r"([*?\[\\])", r"\\\1", path) for path in (self.prefix, *self.settings.notes))
+        paths = [SETTINGS, "MEMORY.md", "bank/entries/**"]
+        paths += [f"{folder and folder + '/'}**/*.{end}" for folder in folders for end in ("[mM][dD]", "markdown")]
+        files.write(self.local / "hook-paths", os.fsencode("".join(f":(glob){prefix}{path}\n" for path in paths)))
+
+    @contextmanager
+    def lock(self, name: str, *, wait: bool = True) -> Iterator[None]:
+        """The kernel frees it when its holder dies, so it is never stale."""
+        with open(files.inside(self.local, f"{name}.lock"), "ab") as stream:
+            try:
+                fcntl.flock(stream, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+            except BlockingIOError:
+                raise Busy("another gitmem command is at work in this workspace") from None
+            yield
