@@ -1,17 +1,17 @@
 """Where the git hooks enter: `python -m gitmem.cli.hook NAME`. Whatever goes wrong, the commit goes ahead."""
 
 import sys
+from importlib import import_module
 from pathlib import Path
 
-from gitmem.cli.terminal import Terminal, describe_crash
+from gitmem.cli.terminal import Terminal, describe_crash, leave
 from gitmem.core.problems import GitmemError
-from gitmem.ops import hooks
 
 
 def run(name: str) -> None:
     terminal = Terminal()
     try:
-        hooks.run(name, Path.cwd(), terminal.warn, terminal.progress)
+        import_module("gitmem.ops.hooks." + name.replace("-", "_")).run(Path.cwd(), terminal.warn, terminal.progress)
     except KeyboardInterrupt:
         terminal.clear()
     except BaseException as error:
@@ -21,3 +21,4 @@ def run(name: str) -> None:
 
 if __name__ == "__main__":
     run(sys.argv[1])
+    leave(0)

@@ -8,7 +8,7 @@ import click
 
 from gitmem import GitmemError
 from gitmem.cli.options import directory_option
-from gitmem.cli.terminal import Terminal, describe_crash
+from gitmem.cli.terminal import Terminal, describe_crash, leave
 
 # Only the module of the command that is run is imported.
 COMMANDS = {
@@ -56,9 +56,9 @@ def main() -> None:
     terminal = Terminal()
     try:
         cli(prog_name="gitmem", obj=terminal)
-    except SystemExit:
+    except SystemExit as done:
         terminal.clear()
-        raise
+        leave(int(done.code or 0))
     except BaseException as error:
         terminal.warn(str(error) if isinstance(error, GitmemError | OSError) else describe_crash(error))
         sys.exit(1)

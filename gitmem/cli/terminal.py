@@ -3,7 +3,9 @@
 import os
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
+from typing import NoReturn
 
 from gitmem.core.text import printable
 
@@ -31,6 +33,14 @@ class Terminal:
         if self._showing:
             self._showing = False
             print("\r\x1b[K", end="", file=sys.stderr, flush=True)
+
+
+def leave(code: int) -> NoReturn:
+    """Exit without taking the interpreter apart, which is a tenth of a short run. Nothing is open by now."""
+    for stream in (sys.stdout, sys.stderr):
+        with suppress(OSError, AttributeError):
+            stream.flush()
+    os._exit(code)
 
 
 def describe_crash(error: BaseException) -> str:

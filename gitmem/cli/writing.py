@@ -164,7 +164,7 @@ def reindex(as_json: bool) -> None:
 
 
 @click.command(hidden=True)
-@click.argument("name")
+@click.argument("name", type=click.Choice(["pre-commit", "post-commit"]))
 def hook(name: str) -> None:
     """For the hooks, when the Python that `init` ran on is gone."""
     from gitmem.cli.hook import run

@@ -64,6 +64,10 @@ def unique_subject(topic: str, text: str, entry_id: str) -> str:
     return f"{topic}:{slug(text, 32) or 'entry'}-{entry_id[-16:][:6]}"
 
 
+def has_unique_subject(entry: Entry) -> bool:
+    return entry.subject.endswith("-" + entry.id[-16:][:6])
+
+
 def manual_id(*parts: str) -> str:
     return "entry:" + digest("manual", *map(normalise, parts))
 

@@ -13,6 +13,7 @@ from typing import Any
 from gitmem.core import labels
 
 MAX_PARSED_LINE = 2_000  # the structure of a line shows in its start, and some of mistune's patterns are quadratic
+MAX_REPAIRS = 5  # each costs another parse
 
 _BULLET = re.compile(r"(?:[-*+•·◦▪‣–]|\d{1,3}[.)])\s+|[•◦▪‣]|-(?=\*\*|[A-Z][a-z]+[:(])")
 _FIELD = re.compile(r"\W{0,4}\*\*[^*]{1,60}(?:[:：]\*\*|\*\*[:：])|[^\Wa-z\d][\w -]{0,24}(?:: |：)")
@@ -21,7 +22,7 @@ _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: \t]+")
 
 @dataclass(frozen=True)
 class Leaf:
-    form: str  # heading, item, paragraph, row, header (of a table), code, comment or unclosed (a fence)
+    form: str  # heading, item, paragraph, row, header (of a table), code, comment, or unclosed (one of those two)
     start: int  # indexes into the lines; the end is exclusive
     end: int
     text: str = ""  # on one line, without the marks of its bullet, heading or quote
@@ -51,7 +52,15 @@ def _tokens(source: str) -> list[dict[str, Any]]:
 
 def leaves(lines: Sequence[str]) -> list[Leaf]:
     walk = _Walk(lines)
-    return list(walk.visit(_tokens("\n".join(walk.parsed)), 0, False))
+    for _ in range(MAX_REPAIRS):
+        walk.cursor = 0
+        found = list(walk.visit(_tokens("\n".join(walk.parsed)), 0, False))
+        stray = next((leaf.start for leaf in found if leaf.form == "unclosed"), None)
+        if stray is None:
+            break
+        # By the book it swallows the rest of the file. In a note it is a slip, and the lines below are prose.
+        walk.parsed[stray] = re.sub(r"`{3,}|~{3,}|<!--", "", walk.parsed[stray])
+    return found
 
 
 class _Walk:
@@ -97,7 +106,9 @@ class _Walk:
         following = self.parsed[self.cursor].strip("> \t") if self.cursor < len(self.parsed) else ""
         closed = following.startswith(token["marker"]) and not following.strip(token["marker"])
         self.cursor += closed
-        return Leaf("code" if closed or any(self.parsed[self.cursor :]) else "unclosed", start, self.cursor)
+        struck = token["marker"] == "~~~~" and not re.fullmatch(r"\w*", token.get("attrs", {}).get("info", ""))
+        at_end = not closed and not any(self.parsed[n].strip() for n in range(self.cursor, len(self.parsed)))
+        return Leaf("unclosed" if at_end or struck else "code", start, self.cursor)
 
     def heading(self, token: dict[str, Any], depth: int, quoted: bool, item: bool) -> Iterator[Leaf]:
         text = token["text"].strip()

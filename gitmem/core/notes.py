@@ -66,7 +66,7 @@ def parse(path: str, data: bytes) -> Note:
         line = numbers[leaf.start]
         if leaf.form == "unclosed":
             problems.append(
-                Problem(path, line, "this fence or comment is never closed, so nothing below it is extracted")
+                Problem(path, line, "one of several unclosed fences or comments; what is below it makes no entries")
             )
         if not continues:
             statement = None

@@ -1,6 +1,10 @@
 """The two ways in which things go wrong: a problem with one file, and a failure of the whole command."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+
+Warn = Callable[[str], None]
+Progress = Callable[[str, int, int], None]  # what, done, total
 
 
 @dataclass(frozen=True)

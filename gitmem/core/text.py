@@ -3,7 +3,6 @@
 Ids and the ledger are built from `digest` and `normalise`, so their results are part of the stored format.
 """
 
-import hashlib
 import re
 import unicodedata
 
@@ -13,6 +12,8 @@ _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff
 
 
 def digest(*parts: object, size: int = 16) -> str:
+    import hashlib  # here, as loading OpenSSL would be a twentieth of a search
+
     joined = "\0".join(map(str, parts))
     return hashlib.sha256(joined.encode("utf-8", "surrogatepass")).hexdigest()[:size]
 

@@ -7,7 +7,6 @@ nothing in a repository without `.git/gitmem/`, so a hooks folder can be tracked
 
 import os
 import re
-import shutil
 import sys
 from pathlib import Path
 
@@ -50,7 +49,11 @@ def uninstall(repo: Repo, workspace: str) -> None:
     if others := [other for other in workspaces(repo) if other != workspace]:
         _save(home / "workspaces", others)
         return
-    shutil.rmtree(home, ignore_errors=True)
+    from shutil import rmtree
+
+    rmtree(home, ignore_errors=True)
+    for state in repo.git_dir.glob("gitmem-*"):
+        state.unlink()
     if any(Path(user).exists() for user in _lines(hooks / "gitmem-users")):
         return
     (hooks / "gitmem-users").unlink(missing_ok=True)
@@ -60,11 +63,13 @@ def uninstall(repo: Repo, workspace: str) -> None:
 
 
 def are_installed(repo: Repo, workspace: str) -> bool:
+    from shutil import which
+
     hooks = folder(repo)
     files = [_file(hooks, name) for name in HOOKS]
     called = all(os.access(file, os.X_OK) and re.search(_BLOCK, _content(file)) for file in files)
     python = _lines(repo.common_dir / "gitmem" / "python")
-    found = (python and os.access(python[0], os.X_OK)) or shutil.which("gitmem")
+    found = (python and os.access(python[0], os.X_OK)) or which("gitmem")
     return called and bool(found) and workspace in workspaces(repo)
 
 

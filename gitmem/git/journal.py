@@ -32,6 +32,7 @@ def read(repo: Repo) -> Journal | None:
 
 
 def write(repo: Repo, journal: Journal) -> None:
+    (repo.git_dir / "gitmem-passed").unlink(missing_ok=True)  # or the later hooks might take this for that commit
     draft = repo.git_dir / f"gitmem-journal.{os.getpid()}"
     draft.write_text(json.dumps(asdict(journal)))
     draft.replace(repo.git_dir / "gitmem-journal")

@@ -6,8 +6,9 @@ hook's git calls together. What they do not need is in `commits.py`, on GitPytho
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from gitmem.core.decoding import MAX_FILE_BYTES, TOO_LARGE
 from gitmem.core.problems import GitmemError, Unreadable
@@ -57,6 +58,12 @@ class Repo:
         self.common_dir = self.git_dir / os.fsdecode(shared.read_bytes()).strip() if shared.exists() else self.git_dir
         self._reader: Popen[bytes] | None = None
 
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
     def _start(self, args: Sequence[str], env: Mapping[str, str] | None = None) -> "Popen[bytes]":
         from subprocess import PIPE, Popen
 
@@ -82,18 +89,24 @@ class Repo:
             reader.kill()
             reader.communicate()
 
-    def resolve(self, revision: str = "HEAD") -> str | None:
-        """The commit, or None if there is none: on a new branch, or after it was pruned."""
-        return self.run("rev-parse", "-q", "--verify", revision + "^{commit}", allow=[1]).strip() or None
+    def head(self) -> str | None:
+        """The commit, or None on a branch that has none yet. The usual cases need no process."""
+        with suppress(OSError, StopIteration):
+            value = (self.git_dir / "HEAD").read_bytes().strip()
+            if value.startswith(b"ref: refs/heads/"):
+                ref = value.removeprefix(b"ref: ")
+                if (loose := self.common_dir / os.fsdecode(ref)).exists():
+                    value = loose.read_bytes().strip()
+                else:
+                    packed = (self.common_dir / "packed-refs").read_bytes().split(b"\n")
+                    value = next(line for line in packed if line.endswith(b" " + ref)).split()[0]
+            if len(value) in (40, 64) and value.isalnum():
+                return value.decode()
+        return self.run("rev-parse", "-q", "--verify", "HEAD^{commit}", allow=[1]).strip() or None
 
     def parents(self, commit: str) -> list[str]:
         head = (self.read(commit) or b"").partition(b"\n\n")[0]
         return [line[7:].decode() for line in head.split(b"\n") if line.startswith(b"parent ")]
-
-    def stamp(self) -> str:
-        """Changes whenever HEAD may have moved, and costs no process."""
-        stats = [path.stat() for name in ("HEAD", "index", "logs/HEAD") if (path := self.git_dir / name).exists()]
-        return " ".join(f"{stat.st_mtime_ns}:{stat.st_size}:{stat.st_ino}" for stat in stats)
 
     def unfinished(self) -> str | None:
         """The merge, rebase or the like that the user is in the middle of."""

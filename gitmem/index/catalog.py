@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sqlite3
 import zlib
 from collections.abc import Callable, Sequence
@@ -61,17 +60,16 @@ class Catalog:
     def resolved(self, entry: Entry) -> Entry:
         return lifecycle.resolved(entry, self.entries, self.today)
 
-    def refresh(self, *, thorough: bool = False, at_most: int | None = None) -> None:
-        """Index what has changed; or nothing, if that is more than `at_most` files."""
+    def refresh(self, *, thorough: bool) -> None:
         expected = self.db.recall("manifest")
         if expected is None:
-            shutil.rmtree(self.folder, ignore_errors=True)
+            from shutil import rmtree
+
+            rmtree(self.folder, ignore_errors=True)
         elif expected != fulltext.manifest(self.folder):
             raise OutOfStep("its files were damaged, or a write was cut short")
         found = Scan(self.workspace, self.db)
         found.run(thorough=thorough)
-        if at_most is not None and len(found.changed) > at_most:
-            return
         paths = sorted(found.changed)
         for start in range(0, len(paths), BATCH):
             self._take(found, paths[start : start + BATCH], start, len(paths))
@@ -83,12 +81,12 @@ class Catalog:
         for number, path in enumerate(paths, done + 1):
             self.workspace.progress("Indexing", number, total)
             outdated, documents = self._take_file(path, found.changed[path], found.started)
-            if outdated or documents:
-                writer = writer or self.index.writer(64_000_000, 1)
-            if writer and outdated:
+            if not (outdated or documents):
+                continue
+            writer = writer or self.index.writer(64_000_000, 1)
+            if outdated:
                 writer.delete_documents_by_query(tantivy.Query.term_query(fulltext.schema(), "file", outdated))
-            for document in documents if writer else []:
-                assert writer
+            for document in documents:
                 writer.add_document(document)
         if writer:
             writer.commit()
@@ -228,20 +226,6 @@ def with_catalog(workspace: Workspace, work: Callable[[Catalog], T], *, thorough
             if not _is_damage(error):
                 raise
             raise GitmemError(f"the search index in .memory/ could not be rebuilt: {error}") from error
-
-
-def refresh_if_quick(workspace: Workspace) -> None:
-    """For a hook. Waiting, building and repairing are left to the next search, which does them anyway."""
-    try:
-        with workspace.lock("catalog", wait=False):
-            catalog = Catalog(workspace)
-            try:
-                catalog.refresh(at_most=200)
-            finally:
-                catalog.db.close()
-    except BaseException as error:
-        if not (_is_damage(error) or isinstance(error, GitmemError)):
-            raise
 
 
 def _is_damage(error: BaseException) -> bool:

@@ -18,7 +18,7 @@ from gitmem.store import files
 from gitmem.store.database import Cache
 from gitmem.store.workspace import Workspace
 
-ALWAYS_CHECKED_FILES = 3_000
+ALWAYS_CHECKED_FILES = 5_000
 FULL_CHECK_SECONDS = 60
 SCHEMA = """
 CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, folder TEXT, role TEXT, stamp, mtime, day, digest);
@@ -26,6 +26,7 @@ CREATE INDEX files_folder ON files (folder, path, stamp);
 CREATE INDEX files_mtime ON files (role, mtime);
 CREATE INDEX files_day ON files (role, day);
 CREATE TABLE folders (path TEXT PRIMARY KEY, stamp TEXT, problems TEXT);
+CREATE TABLE listings (folder TEXT PRIMARY KEY, names BLOB, total TEXT);
 """
 _LIKELY = """
 SELECT * FROM (SELECT path FROM files WHERE role = 'note' ORDER BY mtime DESC LIMIT 200) UNION
@@ -51,6 +52,7 @@ class Scan:
     started: int = field(default_factory=time.time_ns)
     changed: dict[str, os.stat_result | None] = field(default_factory=dict)  # None for a file that is gone
     _folders: dict[str, tuple[str, str] | None] = field(default_factory=dict)
+    _listings: list[tuple[str, bytes, str]] = field(default_factory=list)
     _notes: dict[str, str | None] = field(default_factory=dict)
 
     def run(self, *, thorough: bool) -> None:
@@ -60,7 +62,7 @@ class Scan:
         committed = self._committed_since() if large else None
         quick = committed is not None and recent and not thorough
         self._walk(quick)
-        self._check(["MEMORY.md", *(committed or []), *(row[0] for row in self.db.execute(_LIKELY) if quick)])
+        self._check(["MEMORY.md", *(committed or []), *(row[0] for row in (self.db.execute(_LIKELY) if quick else []))])
         if large and not quick:
             self._notes["checked"] = str(self.started / 1e9)
 
@@ -70,6 +72,7 @@ class Scan:
             self.db.execute("DELETE FROM folders WHERE path = ?", (path,))
             if state:
                 self.db.execute("INSERT INTO folders VALUES (?, ?, ?)", (path, *state))
+        self.db.executemany("INSERT OR REPLACE INTO listings VALUES (?, ?, ?)", self._listings)
         if self.changed:
             self._notes["files"] = str(
                 self.db.execute("SELECT count(*) FROM files WHERE role != 'ledger'").fetchone()[0]
@@ -80,12 +83,9 @@ class Scan:
     def _committed_since(self) -> list[str] | None:
         """The paths that differ between HEAD and the HEAD of the last scan, or None if that cannot be told."""
         repo, old = self.workspace.repo, self.db.recall("commit")
-        if (now := repo.stamp()) == self.db.recall("git"):
+        if old == (head := repo.head()):
             return []
-        head = repo.resolve()
-        self._notes |= {"git": now, "commit": head}
-        if old == head:
-            return []
+        self._notes["commit"] = head
         try:
             changes = repo.diff(old, head, self.workspace.pathspecs()) if old else None
         except GitError:
@@ -103,15 +103,16 @@ class Scan:
         while todo:
             folder = todo.pop()
             try:
-                if folder in seen:
-                    continue
                 info = os.lstat(f"{root}/{folder}")
             except OSError:
+                continue
+            if folder in seen:
                 continue
             seen.add(folder)
             linked = folder in roots and os.path.realpath(f"{root}/{folder}") != os.path.normpath(f"{root}/{folder}")
             # Ledger files are never edited, so their folder's stamp always tells.
-            if known.get(folder, [""])[0] == stamp(info) and (quick or folder.startswith(ROOTS[1])) and not linked:
+            same_names = known.get(folder, [""])[0] == stamp(info) and not linked
+            if same_names and (quick or folder.startswith(ROOTS[1]) or self._is_untouched(folder)):
                 todo += children.get(folder, [])
                 continue
             problems = [f"{folder}\0{files.LINK}"] if linked else []
@@ -123,6 +124,20 @@ class Scan:
             self._list(folder, [], readable=False)
             self._folders[folder] = None
 
+    def _is_untouched(self, folder: str) -> bool:
+        """Any write moves a file's ctime, and so the sum of them. This is three times quicker than `_list`."""
+        row = self.db.execute("SELECT names, total FROM listings WHERE folder = ?", (folder,)).fetchone()
+        try:
+            handle = os.open(f"{self.workspace.root}/{folder}", os.O_RDONLY)
+            try:
+                names = row[0].split(b"/") if row and row[0] else []
+                total = sum([os.lstat(name, dir_fd=handle).st_ctime_ns for name in names])
+            finally:
+                os.close(handle)
+        except OSError:
+            return False
+        return bool(row and row[1] == str(total))
+
     def _list(self, folder: str, problems: list[str], readable: bool) -> list[str]:
         """Compare the files in one folder with the catalog, and return the folders in it."""
         known = dict(self.db.execute("SELECT path, stamp FROM files WHERE folder = ?", (folder,)))
@@ -132,11 +147,12 @@ class Scan:
         except OSError as error:
             problems.append(f"{folder}\0cannot be read: {error.strerror}")
             items = []
+        times: dict[str, os.stat_result] = {}
         for item in items:
             path = start + item.name
             if item.is_file(follow_symlinks=False) and (path in known or (role(path) and files.has_usable_name(path))):
                 try:
-                    info = item.stat(follow_symlinks=False)
+                    info = times[item.name] = item.stat(follow_symlinks=False)
                 except FileNotFoundError:
                     continue
                 if known.pop(path, None) != stamp(info):
@@ -149,6 +165,10 @@ class Scan:
                 elif item.is_dir():
                     folders.append(path)
         self.changed |= dict.fromkeys(known)
+        newest = max(times.values(), key=lambda info: info.st_ctime_ns, default=None)
+        settled = newest is None or settled_stamp(newest, self.started)
+        total = str(sum(info.st_ctime_ns for info in times.values())) if settled else ""
+        self._listings.append((folder, os.fsencode("/".join(times)), total))
         return folders
 
     def _is_alias(self, link: str) -> bool:

@@ -18,7 +18,7 @@ def consolidate(workspace: Workspace, *, apply: bool, limit: int | None = None) 
     if not apply:
         return preview(workspace, limit)
     with writing.turn(workspace):
-        pending = with_committed(workspace, workspace.repo.resolve(), lambda committed: _pending(committed, limit))
+        pending = with_committed(workspace, workspace.repo.head(), lambda committed: _pending(committed, limit))
         size = len(pending) if workspace.repo.unfinished() else BATCH
         total = Report()
         for start in range(0, len(pending) or 1, size or 1):
@@ -38,7 +38,7 @@ def preview(workspace: Workspace, limit: int | None = None) -> Report:
         _catch_up(draft, pending, repair=True, done=0, total=len(pending))
         return draft.report()
 
-    return with_committed(workspace, workspace.repo.resolve(), work)
+    return with_committed(workspace, workspace.repo.head(), work)
 
 
 def _pending(committed: Committed, limit: int | None) -> list[NoteVersion]:

@@ -41,7 +41,7 @@ def status(workspace: Workspace) -> Status:
         problems += found
     except (GitmemError, OSError) as error:
         problems.append(Problem(".memory", None, str(error)))
-    unread = with_committed(workspace, workspace.repo.resolve(), _unread)
+    unread = with_committed(workspace, workspace.repo.head(), _unread)
     if not (installed := hooks.are_installed(workspace.repo, workspace.name)):
         problems.append(Problem(".git/hooks", None, "commits make no entries without the hooks; run `gitmem init`"))
     problems.sort(key=lambda problem: (problem.path, problem.line or 0))
@@ -92,4 +92,4 @@ def warm_up(workspace: Workspace) -> None:
     """Fill every cache, so that the next commit, search or log has nothing to wait for."""
     with_catalog(workspace, lambda _: None, thorough=True)
     with_history(workspace, lambda _: None)
-    with_committed(workspace, workspace.repo.resolve(), lambda _: None)
+    with_committed(workspace, workspace.repo.head(), lambda _: None)

@@ -78,10 +78,8 @@ class Memory:
     def _open(self) -> Iterator[Workspace]:
         with _expected_errors():
             workspace = Workspace(self.root, self._listener)
-            try:
+            with workspace.repo:
                 yield workspace
-            finally:
-                workspace.repo.close()
 
     def search(
         self,

@@ -58,10 +58,8 @@ def init(root: Path, listener: Listener, *, dry_run: bool) -> Setup:
     if top is None:
         commits.create_repository(root)
     workspace = Workspace(root, listener)
-    try:
+    with workspace.repo:
         return _preview(workspace) if dry_run else _install(workspace)
-    finally:
-        workspace.repo.close()
 
 
 def uninstall(workspace: Workspace) -> None:
@@ -75,7 +73,7 @@ def _missing(root: Path) -> list[str]:
 
 def _is_new(workspace: Workspace) -> bool:
     """Templates are only for a new workspace: later, a missing one was deleted on purpose."""
-    head = workspace.repo.resolve()
+    head = workspace.repo.head()
     return not (head and workspace.repo.blobs(head, [workspace.prefix + SETTINGS]))
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from gitmem.core.entry import Entry
+from gitmem.core.entry import Entry, has_unique_subject
 from gitmem.core.text import count, shorten
 from gitmem.store.draft import Report
 
@@ -23,7 +23,10 @@ def summarise(report: Report) -> str:
 
 
 def _names(entries: Sequence[Entry]) -> str:
-    names = list(
-        dict.fromkeys(f'"{shorten(e.text, 40)}"' if e.subject.endswith(e.id[6:12]) else e.subject for e in entries)
-    )
-    return ", ".join(shorten(name, 50) for name in names[:2]) + (", …" if len(names) > 2 else "")
+    names = list(dict.fromkeys(map(_name, entries)))
+    return ", ".join(names[:2]) + (", …" if len(names) > 2 else "")
+
+
+def _name(entry: Entry) -> str:
+    topic = entry.subject.rpartition(":")[0] if has_unique_subject(entry) else entry.subject
+    return f'"{shorten(entry.text, 40)}"' if topic == entry.kind else shorten(topic, 50)

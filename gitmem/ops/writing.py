@@ -45,7 +45,7 @@ def plan(workspace: Workspace, head: str | None, work: Work) -> tuple[list[Chang
 def commit(workspace: Workspace, title: str, work: Work) -> Report:
     """Call this in a `turn`."""
     repo = workspace.repo
-    head = repo.resolve()
+    head = repo.head()
     changes, report = plan(workspace, head, work)
     if not changes:
         return report

@@ -33,10 +33,9 @@ class History:
         repo, prefix = self.workspace.repo, self.workspace.prefix
         shallow = repo.common_dir / "shallow"
         depth = str(shallow.stat().st_mtime_ns) if shallow.exists() else ""  # a deeper fetch adds history below HEAD
-        stamp = f"{depth} {repo.stamp()}"
-        if self.db.recall("stamp") == stamp:
+        old, head = self.db.recall("commit"), repo.head()
+        if (old, self.db.recall("depth")) == (head, depth):
             return
-        old, head = self.db.recall("commit"), repo.resolve()
         if not head or self.db.recall("depth") != depth:
             old = None
             self.db.execute("DELETE FROM events")
@@ -50,8 +49,8 @@ class History:
                     named = (last.id, last.subject, last.text) if last else (None, None, None)
                     row = (sha, date, author, path, change.before, change.after, *named)
                     self.db.execute("INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)", row)
-        for key, value in (("commit", head), ("stamp", stamp), ("depth", depth)):
-            self.db.remember(key, value)
+        self.db.remember("commit", head)
+        self.db.remember("depth", depth)
         self.db.commit()
 
     def version(self, path: str, blob: str | None) -> Entry | None:

@@ -3,12 +3,11 @@
 import time
 from contextlib import suppress
 
-from gitmem.core.problems import GitmemError, Unreadable
+from gitmem.core.problems import GitmemError, Unreadable, Warn
 from gitmem.git import journal
 from gitmem.git.journal import Journal
 from gitmem.git.repo import Change, GitError, Repo
 from gitmem.store import files
-from gitmem.store.workspace import Warn
 
 
 def settle(repo: Repo, entry: Journal, head: str | None, warn: Warn) -> bool:
@@ -28,7 +27,7 @@ def settle(repo: Repo, entry: Journal, head: str | None, warn: Warn) -> bool:
 def recover(repo: Repo, warn: Warn) -> None:
     """Outside a hook. The journal of a commit that has not come stays, as its editor may still be open."""
     if entry := journal.read(repo):
-        head = repo.resolve()
+        head = repo.head()
         settle(repo, entry, head, warn)
         if head != entry.head:
             journal.clear(repo)

@@ -3,32 +3,26 @@
 import fcntl
 import os
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
 
 from gitmem.core import settings
-from gitmem.core.problems import GitmemError, Unreadable
+from gitmem.core.problems import GitmemError, Progress, Unreadable, Warn
 from gitmem.core.settings import ROOTS, SETTINGS, Settings
+from gitmem.git import hooks
 from gitmem.git.repo import Repo, find_root
 from gitmem.store import files
-
-Warn = Callable[[str], None]
-Progress = Callable[[str, int, int], None]
 
 
 @dataclass(frozen=True)
 class Listener:
-    """Where warnings go, and the progress of long work as (what, done, total)."""
+    """Where warnings go, and the progress of long work."""
 
     warn: Warn = lambda message: None
     progress: Progress = lambda what, done, total: None
-
-
-class Busy(GitmemError):
-    pass
 
 
 def today() -> str:
@@ -45,8 +39,6 @@ def locate(start: Path) -> Path:
         if (folder / SETTINGS).is_file():
             return folder
         if folder == top:
-            from gitmem.git import hooks
-
             known = [folder / name for name in hooks.workspaces(Repo(folder)) if (folder / name / SETTINGS).is_file()]
             if len(known) == 1:
                 return known[0]
@@ -104,11 +96,20 @@ class Workspace:
         files.write(self.local / "hook-paths", os.fsencode("".join(f":(glob){prefix}{path}\n" for path in paths)))
 
     @contextmanager
-    def lock(self, name: str, *, wait: bool = True) -> Iterator[None]:
+    def lock(self, name: str) -> Iterator[None]:
         """The kernel frees it when its holder dies, so it is never stale."""
         with open(files.inside(self.local, f"{name}.lock"), "ab") as stream:
-            try:
-                fcntl.flock(stream, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
-            except BlockingIOError:
-                raise Busy("another gitmem command is at work in this workspace") from None
+            fcntl.flock(stream, fcntl.LOCK_EX)
             yield
+
+
+def hooked_workspaces(repo: Repo, listener: Listener) -> list[Workspace]:
+    """Those that the hooks serve and this branch has. One with broken settings is reported and left out."""
+    found = []
+    for name in hooks.workspaces(repo):
+        try:
+            if (repo.root / name / SETTINGS).is_file():
+                found.append(Workspace(repo.root / name, listener, repo))
+        except GitmemError as error:
+            listener.warn(f"{error}; notes stay pending until that is fixed")
+    return found

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from gitmem.core import lifecycle
-from gitmem.core.entry import CONTENT_FIELDS, Entry, content_digest, entry_path
+from gitmem.core.entry import CONTENT_FIELDS, Entry, content_digest, entry_path, has_unique_subject
 from gitmem.core.ledger import Row
 from gitmem.core.text import fingerprint
 from gitmem.ops.learning import chains
@@ -58,7 +58,7 @@ def say(draft: Draft, saying: Saying) -> Entry | None:
 
     # The same words without a subject would stay active beside this entry, even after it is replaced.
     unnamed = [
-        t.id for t in twins if _has_unique_subject(t) and _holds(draft, t, said) and not chains.follows(draft, t, said)
+        t.id for t in twins if has_unique_subject(t) and _holds(draft, t, said) and not chains.follows(draft, t, said)
     ]
     entry = _make(draft, saying, replace(said, supersedes=(*said.supersedes, *unnamed)))
     for other, row in interrupted:
@@ -103,10 +103,6 @@ def _twins(draft: Draft, said: Entry) -> tuple[list[Entry], list[str]]:
 def _holds(draft: Draft, entry: Entry, said: Entry) -> bool:
     expired = entry.status == "expired" or (entry.expires and entry.expires[:10] < (said.valid_from or "")[:10])
     return not expired and chains.held_until(draft, entry, said)
-
-
-def _has_unique_subject(entry: Entry) -> bool:
-    return entry.subject.endswith("-" + entry.id[6:12])
 
 
 def _make(draft: Draft, saying: Saying, entry: Entry) -> Entry:

@@ -1,0 +1,75 @@
+"""A seeded workspace of any size: one commit a note, with the entries that gitmem makes from them."""
+
+import os
+import random
+import subprocess
+from datetime import date, timedelta
+from itertools import accumulate
+from pathlib import Path
+
+KINDS = ("Fact", "Decision", "Preference", "Lesson")
+COMMON = "the a of to and in for with on is we that after deploy test review build cache server release"
+IDENTITY = {
+    f"GIT_{role}_{part}": value
+    for role in ("AUTHOR", "COMMITTER")
+    for part, value in (("NAME", "Benchmark"), ("EMAIL", "benchmark@example.org"))
+}
+
+
+class Writer:
+    """Notes of about 5 kB and 45 bullets, whose words have a Zipf distribution."""
+
+    def __init__(self, seed: int = 1) -> None:
+        self.random = random.Random(seed)
+        syllables = [consonant + vowel for consonant in "bdfgklmnprstvz" for vowel in "aeiou"]
+        made_up = ("".join(self.random.choices(syllables, k=self.random.randint(2, 4))) for _ in range(30_000))
+        self.vocabulary = [*COMMON.split(), *made_up]
+        self.weights = list(accumulate(1 / rank for rank in range(1, len(self.vocabulary) + 1)))
+
+    def words(self, count: int) -> str:
+        return " ".join(self.random.choices(self.vocabulary, cum_weights=self.weights, k=count))
+
+    def note(self, day: date, labelled: int, subjects: int) -> str:
+        bullets = [f"- {self.words(self.random.randint(8, 28))}" for _ in range(45)]
+        for line in self.random.sample(range(45), labelled):
+            subject = self.random.randrange(subjects)
+            bullets[line] = f"- {self.random.choice(KINDS)}(area{subject % 50}:topic{subject}): {self.words(14)}"
+        sections = (f"## {self.words(3)}\n\n" + "\n".join(bullets[n : n + 9]) for n in range(0, 45, 9))
+        return f"# {day}\n\n" + "\n\n".join(sections) + "\n"
+
+
+def environment(home: Path) -> dict[str, str]:
+    kept = {key: value for key, value in os.environ.items() if not key.startswith(("GIT_", "PYTHONDONT"))}
+    return kept | IDENTITY | {"HOME": str(home), "GIT_CONFIG_NOSYSTEM": "1"}
+
+
+def build(root: Path, notes: int, entries: int, env: dict[str, str]) -> None:
+    """`init` makes the entries in a few commits. They are then replayed a day at a time, as the hooks would have."""
+
+    def run(*command: str, stdin: bytes = b"") -> bytes:
+        return subprocess.run(command, cwd=root, env=env, input=stdin, check=True, capture_output=True).stdout
+
+    (root / "memory").mkdir(parents=True)
+    writer, days = Writer(), [date(2026, 1, 1) - timedelta(days=notes - n) for n in range(notes)]
+    for n, day in enumerate(days):
+        labelled = (n + 1) * entries // notes - n * entries // notes
+        (root / f"memory/{day}.md").write_text(writer.note(day, labelled, max(1, entries // 4)))
+    run("git", "init", "-q", "-b", "main")
+    run("git", "config", "gc.auto", "0")
+    run("git", "add", ".")
+    run("git", "commit", "-qm", "Add notes")
+    run("gitmem", "init")
+
+    by_day: dict[str, list[str]] = {str(day): [] for day in days}
+    for row in run("git", "ls-files", "--stage").decode().splitlines():
+        mode, blob, _, path = row.split()
+        day = path[7:17] if path.startswith("memory/") else str(days[0])
+        if path.startswith("bank/entries/"):
+            day = (root / path).read_text().split("valid_from: ")[1][:10]
+        by_day[day].append(f"M {mode} {blob} {path}\n")
+    commit = "commit refs/heads/replay\ncommitter Benchmark <benchmark@example.org> {} +0000\ndata 10\n{}\n{}"
+    script = (commit.format(1_500_000_000 + n, day, "".join(files)) for n, (day, files) in enumerate(by_day.items()))
+    run("git", "fast-import", "--quiet", stdin="".join(script).encode())
+    run("git", "reset", "-q", "--soft", "replay")
+    run("git", "gc", "-q")
+    run("gitmem", "reindex")

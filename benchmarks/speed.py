@@ -1,0 +1,116 @@
+"""Times the `gitmem` on PATH in a generated workspace. Run it with the Python that gitmem is installed in."""
+
+import argparse
+import json
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from datetime import date, timedelta
+from itertools import count
+from pathlib import Path
+
+import corpus
+
+Sample = Callable[[], float]
+
+
+class Bench:
+    def __init__(self, root: Path, env: dict[str, str], entries: int) -> None:
+        self.root, self.env, self.subjects = root, env, max(1, entries // 4)
+        self.writer, self.serial = corpus.Writer(), count(len(list(root.glob("memory/*"))))
+        self.writer.random.seed(time.time_ns())
+
+    def time(self, *command: str) -> float:
+        start = time.perf_counter()
+        subprocess.run(command, cwd=self.root, env=self.env, check=True, capture_output=True)
+        return (time.perf_counter() - start) * 1000
+
+    def peak_megabytes(self, *command: str) -> float:
+        """Through a small process, because a child's peak starts from the size of its parent."""
+        script = "import os,sys; print(os.wait4(os.spawnvp(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss)"
+        out = subprocess.check_output([sys.executable, "-c", script, *command], cwd=self.root, env=self.env)
+        return int(out.split()[-1]) * (1 if sys.platform == "darwin" else 1024) / 1e6
+
+    def search(self) -> float:
+        return self.time("gitmem", "search", "--json", "what did we decide on " + self.writer.words(4))
+
+    def search_with_full_check(self) -> float:
+        import sqlite3
+
+        with sqlite3.connect(self.root / ".memory/catalog.sqlite") as db:
+            db.execute("DELETE FROM meta WHERE key = 'checked'")
+        db.close()
+        return self.search()
+
+    def log(self) -> float:
+        subject = self.writer.random.randrange(self.subjects)
+        return self.time("gitmem", "log", f"area{subject % 50}:topic{subject}")
+
+    def commit(self, *, note: bool, hooks: bool) -> float:
+        """Without the hooks, a note goes to another folder, so that it leaves gitmem nothing to catch up on."""
+        day = date(2020, 1, 1) + timedelta(days=next(self.serial))
+        path = f"memory/{day}.md" if note and hooks else f"other/{day}.txt"
+        (self.root / path).parent.mkdir(exist_ok=True)
+        (self.root / path).write_text(self.writer.note(day, 3, self.subjects))
+        self.time("git", "add", path)
+        return self.time("git", *([] if hooks else ["-c", f"core.hooksPath={os.devnull}"]), "commit", "-qm", path)
+
+
+def medians(runs: int, **samples: Sample) -> dict[str, float]:
+    """Taken in turns, so that a busy moment of the machine slows all of them alike."""
+    rounds = [{name: sample() for name, sample in samples.items()} for _ in range(runs + 1)][1:]
+    return {name: round(statistics.median(taken[name] for taken in rounds), 1) for name in samples}
+
+
+def measure(bench: Bench, runs: int) -> dict[str, float]:
+    found = medians(
+        runs,
+        baseline_ms=lambda: bench.time(sys.executable, "-c", "import click, tantivy"),
+        search_ms=bench.search,
+        search_with_full_check_ms=bench.search_with_full_check,
+        log_ms=bench.log,
+        log_by_words_ms=lambda: bench.time("gitmem", "log", bench.writer.words(3)),
+        log_without_subject_ms=lambda: bench.time("gitmem", "log"),
+    )
+    found["search_peak_mb"] = round(bench.peak_megabytes("gitmem", "search", "the deploy review of the server"), 1)
+    found |= medians(
+        runs,
+        plain_note_commit_ms=lambda: bench.commit(note=True, hooks=False),
+        note_commit_ms=lambda: bench.commit(note=True, hooks=True),
+        search_after_commit_ms=bench.search,
+    )
+    found |= medians(
+        3 * runs,
+        plain_other_commit_ms=lambda: bench.commit(note=False, hooks=False),
+        other_commit_ms=lambda: bench.commit(note=False, hooks=True),
+    )
+    for name in ("search", "search_with_full_check", "search_after_commit"):
+        found[f"{name}_ratio"] = round(found[f"{name}_ms"] / found["baseline_ms"], 2)
+    for name in ("note_commit", "other_commit"):
+        found[f"{name}_added_ms"] = round(found[f"{name}_ms"] - found[f"plain_{name}_ms"], 1)
+    return found
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--notes", type=int, default=3650)
+    parser.add_argument("--entries", type=int, default=10_000)
+    parser.add_argument("--runs", type=int, default=21)
+    parser.add_argument("--keep", type=Path, metavar="DIR", help="build the workspace here, or use the one that is")
+    args = parser.parse_args()
+    with tempfile.TemporaryDirectory() as home:
+        root, env = args.keep or Path(home) / "workspace", corpus.environment(Path(home))
+        if not root.exists():
+            print("Building the workspace...", file=sys.stderr)
+            corpus.build(root, args.notes, args.entries, env)
+        status = json.loads(subprocess.check_output(["gitmem", "status", "--json"], cwd=root, env=env))
+        size = {"notes": status["notes"], "entries": status["entries"]}
+        print(json.dumps(size | measure(Bench(root, env, args.entries), args.runs), indent=2))
+
+
+if __name__ == "__main__":
+    main()
