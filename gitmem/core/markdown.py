@@ -1,7 +1,7 @@
 """The block structure of markdown, from mistune, with the exact lines of each block.
 
 mistune's tokens carry no positions. But they come in document order and keep the end of every line, so each is
-found again by walking forward through the source. That relies on nothing but its public token format.
+found again by walking forward through the source.
 """
 
 import re
@@ -38,9 +38,20 @@ def _parser() -> Any:
     # Only comments count as HTML, since <div> would swallow the lines below it; and link targets stay text.
     rules = [rule for rule in BlockParser.DEFAULT_RULES if rule != "ref_link"]
     parser = BlockParser(block_quote_rules=rules, list_rules=rules)
-    parser.rules = rules
+    parser.rules = list(rules)
     parser.specification.update(dict.fromkeys(("raw_html", "block_html"), "^ {0,3}<!--"))
+    parser.register("block_quote", None, _quote_in_order)
     return parser
+
+
+def _quote_in_order(parser: Any, match: re.Match[str], state: Any) -> int:
+    """mistune parses the block that ends a quote first, and then files the quote before only its last token."""
+    state.append_token({"type": "blank_line"})  # or that block might be joined to a paragraph above the quote
+    start = len(state.tokens)
+    end: int = parser.parse_block_quote(match, state)
+    if len(state.tokens) > start + 1:
+        state.tokens.insert(start, state.tokens.pop(-2))
+    return end
 
 
 def _tokens(source: str) -> list[dict[str, Any]]:
@@ -90,7 +101,7 @@ class _Walk:
             elif kind in ("paragraph", "block_text"):
                 yield from self.paragraph(token["text"], depth, quoted, item)
             elif kind == "block_code" and token["style"] == "fenced":
-                yield self.fence(token)
+                yield self.fence(token, depth)
             elif kind == "block_code" and _BULLET.match(token["raw"].lstrip()) and depth < 20:
                 # By the book this is code. In notes it is a list that was indented too far.
                 yield from self.visit(_tokens(token["raw"]), depth + 1, quoted)
@@ -101,10 +112,12 @@ class _Walk:
                 yield Leaf(form, start, self.cursor)
             item = item and kind == "blank_line"
 
-    def fence(self, token: dict[str, Any]) -> Leaf:
+    def fence(self, token: dict[str, Any], depth: int) -> Leaf:
         start = self.find(token["marker"], 1 + token["raw"].count("\n"))
-        following = self.parsed[self.cursor].strip("> \t") if self.cursor < len(self.parsed) else ""
-        closed = following.startswith(token["marker"]) and not following.strip(token["marker"])
+        # A fence also ends with the quote or list item that it is in, and the next line may then open another.
+        quotes = self.parsed[start].partition(token["marker"])[0].count(">")
+        closing = rf"(?:\s*>){{{quotes}}}\s{{{0 if quotes else min(depth, 1)},}}{token['marker']}+\s*"
+        closed = self.cursor < len(self.parsed) and bool(re.fullmatch(closing, self.parsed[self.cursor]))
         self.cursor += closed
         struck = token["marker"] == "~~~~" and not re.fullmatch(r"\w*", token.get("attrs", {}).get("info", ""))
         at_end = not closed and not any(self.parsed[n].strip() for n in range(self.cursor, len(self.parsed)))
@@ -116,6 +129,7 @@ class _Walk:
             start = self.find(text or "#", 1)
         elif "\n" in text or item or labels.parse(text) or text.endswith((".", "。")):
             yield from self.paragraph(text, depth, quoted, item)  # text with a rule below it, not a heading
+            self.cursor += 1
             return
         else:
             start = self.find(text, 2)

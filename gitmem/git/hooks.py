@@ -39,7 +39,10 @@ def install(repo: Repo, workspace: str, scripts: Path) -> None:
     hooks = folder(repo)
     hooks.mkdir(parents=True, exist_ok=True)
     for name, script in HOOKS.items():
-        _add_block(_file(hooks, name), (scripts / script).read_bytes().replace(b"@HOOK@", name.encode()))
+        file = _file(hooks, name)
+        if script == "call-last" and (not os.path.lexists(file) or re.sub(_BLOCK, b"", _content(file)) == _OURS):
+            script = "call-alone"  # with nothing to run first, two shells fewer start on every commit
+        _add_block(file, (scripts / script).read_bytes().replace(b"@HOOK@", name.encode()))
     if _is_shared(repo, hooks):
         _save(hooks / "gitmem-users", sorted({*_lines(hooks / "gitmem-users"), str(home.resolve())}))
 

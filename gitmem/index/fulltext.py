@@ -47,9 +47,11 @@ def open_index(folder: Path) -> tantivy.Index:
 def manifest(folder: Path) -> str:
     """Changes when the index is committed to, and when one of its files is lost or cut short."""
     try:
+        meta = (folder / "meta.json").read_bytes()
+        segments = meta.decode(errors="replace").replace("-", "")  # an interrupted writer leaves others behind
         with os.scandir(folder) as found:
-            sizes = sorted((item.name, item.stat().st_size) for item in found if not item.name.startswith("."))
-        return f"{zlib.crc32(repr(sizes).encode())} {zlib.crc32((folder / 'meta.json').read_bytes())}"
+            sizes = sorted((item.name, item.stat().st_size) for item in found if item.name[:32] in segments)
+        return f"{zlib.crc32(repr(sizes).encode())} {zlib.crc32(meta)}"
     except OSError:
         return "missing"
 

@@ -102,6 +102,7 @@ def retract(workspace: Workspace, name: str) -> tuple[Entry, Report]:
             own = []
             if not draft.entries.get(entry.id):  # written by hand, and not committed yet
                 own = [_from_disk(workspace, entry.path)]
+                workspace.repo.stage(own)
                 draft.committed.take(own)
             chains.withdraw(draft, draft.entries.get(entry.id) or entry)
             return [change._replace(before=change.after) for change in own]

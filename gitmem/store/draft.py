@@ -75,7 +75,7 @@ class Draft:
         """Store the new files in git. Nothing is staged."""
         workspace = self.committed.workspace
         contents: dict[str, bytes | None] = dict.fromkeys(self._dropped_ledgers)
-        contents.update(ledger.files(self._records, self.day))
+        contents.update(ledger.files(self._records))
         for path in self._before:
             entry, old = self.entries.at(path), self.committed.blob_at(path)
             try:

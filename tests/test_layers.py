@@ -1,0 +1,39 @@
+import ast
+from pathlib import Path
+
+import gitmem
+
+PACKAGE = Path(gitmem.__file__).parent
+MAY_IMPORT = {
+    "core": set(),
+    "git": {"core"},
+    "extract": {"core"},
+    "store": {"core", "git"},
+    "index": {"core", "git", "store"},
+    "ops": {"core", "git", "store", "index", "extract"},
+    "cli": {"core", "ops", *gitmem.__all__},
+}
+
+
+def imports(layer):
+    for file in (PACKAGE / layer).rglob("*.py"):
+        for node in ast.walk(ast.parse(file.read_text())):
+            if isinstance(node, ast.ImportFrom):
+                yield from (f"{node.module}.{alias.name}".split(".") for alias in node.names)
+            elif isinstance(node, ast.Import):
+                yield from (alias.name.split(".") for alias in node.names)
+
+
+def test_imports_go_downward_only():
+    assert {file.parent.name for file in PACKAGE.glob("*/__init__.py")} == set(MAY_IMPORT)
+    for layer, allowed in MAY_IMPORT.items():
+        assert {name[1] for name in imports(layer) if name[0] == "gitmem" and name[1:]} - {layer} <= allowed, layer
+
+
+def test_the_core_does_no_io_and_only_one_layer_starts_processes():
+    assert not {name[0] for name in imports("core")} & {"os", "pathlib", "sqlite3", "shutil", "sys"}
+    assert [layer for layer in MAY_IMPORT if {name[0] for name in imports(layer)} & {"subprocess", "git"}] == ["git"]
+
+
+def test_every_public_name_exists():
+    assert [getattr(gitmem, name).__name__ for name in gitmem.__all__] == gitmem.__all__
