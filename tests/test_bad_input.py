@@ -14,6 +14,7 @@ SAVED = {
     "utf-16 without a mark": CLEAN.encode("utf-16-be"),
     "windows-1252": CLEAN.encode("cp1252"),
     "nul": CLEAN.replace("other", "other\0\0").encode(),
+    "colours": CLEAN.replace("- Decision", "- \x1b[32mDecision").replace("gres", "gres\x1b[0m").encode(),
     "no final newline": CLEAN.rstrip().encode(),
     "trailing spaces": CLEAN.replace("\n", "  \n").encode(),
     "no-break spaces": CLEAN.replace("- ", "-\xa0").replace(" Use ", "\xa0Use\xa0").encode(),
@@ -182,3 +183,10 @@ def test_settings_as_windows_saves_them(ws):
     ws.write("log/x.md", "Fact: excluded\n")
     ws.commit()
     assert (ws.states(), problems(ws)) == ([("one", "active")], [(".gitmem.toml", 4)])
+
+
+def test_a_locale_that_is_not_utf8(ws):
+    env = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    ws.write(NOTE, "Fact: 部署工具\n")
+    ws.commit(env=env)
+    assert [hit["type"] for hit in ws.json("search", "部署", env=env)] == ["entry"]

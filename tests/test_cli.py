@@ -126,6 +126,11 @@ def test_writers_take_turns(ws):
     assert (len(ws.entries()), ws.status()) == (4, [])
 
 
+def test_a_huge_limit_is_no_limit(ws):
+    ws.day(1, "Fact: one")
+    assert [len(ws.json(*command, "-n", "9" * 30)) for command in (["search", "one"], ["list"], ["log"])] == [1, 1, 1]
+
+
 def test_progress_shows_on_a_terminal_only():
     script = "from gitmem.cli.terminal import *; t = Terminal(); time.sleep(0.5); t.progress('Indexing', 1, 4)"
     reader, writer = pty.openpty()

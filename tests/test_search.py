@@ -62,7 +62,7 @@ def test_a_quoted_phrase_must_match_if_anything_holds_it(notes):
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(st.text() | st.lists(st.sampled_from([*'"()[]:-+*^~\\/ ', "AND", "a", "部", "what's", "\ud800"])).map("".join))
 def test_any_text_is_a_valid_query(notes, text):
-    assert all(found in LINES or "Curated" in found for found in notes.found(text))
+    assert all(found in LINES or found == "# Memory" for found in notes.found(text))
     assert notes.warnings == []
 
 

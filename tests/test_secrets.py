@@ -33,6 +33,8 @@ PEM = "-----BEGIN OPENSSH " + f"PRIVATE KEY-----\n{TAIL}\n{TAIL}\n-----END OPENS
         ("Login: admin / {}", "letmein9"),
         ("| user | password |\n|---|---|\n| root | {} |", "letmein"),
         ("数据库密码：{}，别忘了", "abc12345"),
+        ("Fact(db:password): {}", "hunter2"),
+        ("SECRET={} set", "long" * 50),
         ("Пароль: {}", "qwerty"),
     ],
 )
@@ -55,6 +57,10 @@ def test_credentials_are_taken_out(template, secret):
         "Fixed the token parser in commit 4b825dc642cb6eb9a060e54bf8d69288fbee4904",
         "ssh://git@example.org:22/x and https://example.org:8080/@ana",
         "Auth: OAuth2 with bearer authentication",
+        "Decision(auth:oauth2-provider): Keycloak",
+        "Fact(auth:password:policy): twelve characters",
+        "Decision(auth:token): JWT-RS256",
+        "Forward pass = one diagram, and feeToken = IERC20(address)",
         "primary key: customer_id2024",
     ],
 )

@@ -1,6 +1,7 @@
 """The `gitmem` command, and its one error boundary."""
 
 import io
+import os
 import sys
 from importlib import import_module
 
@@ -51,6 +52,8 @@ def cli() -> None:
 
 
 def main() -> None:
+    if sys.getfilesystemencoding() != "utf-8":  # an entry's file name is UTF-8 whatever the locale
+        os.execv(sys.executable, [sys.executable, "-P", "-X", "utf8", "-m", "gitmem", *sys.argv[1:]])
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     terminal = Terminal()

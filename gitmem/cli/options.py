@@ -74,7 +74,7 @@ def json_option(command: F) -> F:
 
 
 def limit_option(default: int | None, help: str) -> Callable[[F], F]:
-    return click.option("-n", "--limit", type=click.IntRange(1, 10**9), default=default, metavar="N", help=help)
+    return click.option("-n", "--limit", type=click.IntRange(min=1), default=default, metavar="N", help=help)
 
 
 def filter_options(command: F) -> F:

@@ -49,7 +49,7 @@ def parse(path: str, data: bytes) -> Note:
         text, problems = decode(path, data)
     except Unreadable as error:
         return Note(path, [], None, False, [error.at(path)])
-    text, found = secrets.scan(path, text)
+    text, found = secrets.scan(path, re.sub(r"\x1b\[[0-9;]*m", "", text))  # colours, pasted from a terminal
     problems += found
     # A lone CR ends a line for a reader, but not for git, whose numbers are the ones reported.
     rows = [(number, part) for number, line in enumerate(text.split("\n"), 1) for part in line.split("\r")]

@@ -33,14 +33,15 @@ _PASSWORD = (
     r"|密码|密碼|口令|パスワード|пароль|contraseña|senha"
 )
 _TOKEN = r"token|secret|credentials?|cookie|(?<![a-z])auth|key|密钥|令牌|токен|ключ"
+_BARE = r'[^\s`"，。；（）、]'
 _ASSIGNMENT = rf"""(?xi)
     (?:(?P<password>{_PASSWORD})|(?P<token>{_TOKEN}))(?![a-z])
     (?P<of>\ (?:for|of|to|on|для|от)(?:\ [\w@.'-]{{1,40}}){{1,4}}?|\ ?\([^()]{{1,40}}\))?
-    [*`"']{{0,3}}
+    (?P<closed>\))?[*`"']{{0,3}}
     (?P<link>\ {{0,3}}(?:=>|:=|[=:：]|->|→|是|为)
       |\ (?:is\ now|is|was|(?:changed|reset|set)\ to|to|[—–-])(?=[ :]):?|(?(of)(?!)|(?=\ )))
     (?:\*\*(?=\s))?\s{{0,8}}(?:\*\*(?=\w))?
-    (?=(?P<quote>[`"'“])(?P<quoted>[^`"”]{{1,300}}?)(?:(?P=quote)|”)|(?P<bare>[^\s`"，。；（）、]+))
+    (?=(?P<quote>[`"'“])(?P<quoted>[^`"”]{{1,300}}?)(?:(?P=quote)|”)|(?P<bare>{_BARE}{{1,120}}))
 """
 _COMMANDS = (
     r"(?i)\b(?:bearer|authorization: ?(?:basic|token))\s+((?=\S{0,80}(?:[\d=]|(?-i:[a-z][A-Z])))[\w.~+/=-]{8,})",
@@ -125,30 +126,46 @@ def _named(text: str, hint: re.Pattern[str]) -> Iterator[Span]:
 
 
 def _assignments(line: str) -> Iterator[Span]:
+    end = 0
     for match in re.finditer(_ASSIGNMENT, line):
         group = "quoted" if match["quote"] else "bare"
         value = match[group] if match["quote"] else match[group].rstrip(".,;)'").removesuffix("**")
-        start, link = match.start(group), match["link"].strip()
         before = line[max(0, match.start() - 30) : match.start()]
-        if not _is_value(value):
-            continue
-        word = re.fullmatch(r"[^\W\d_]+(?:[-'’/][^\W\d_]+)?", value) is not None
-        alone = not line[start + len(value) : start + len(value) + 5].strip("`\"'”*. ")
-        name = (match["password"] or match["token"]).lower()
-        variable = link == "=" and (name != "key" or before.endswith("_"))
-        if name in ("pass", "pwd", "pw") and not variable:
-            secret = link in (":", "：") and _mixed(value) and len(value) >= 6  # "first pass: done"
-        elif match["password"]:
-            stated = link in (":", "：", "is", "is now") and (alone or bool(match["quote"])) and value.isascii()
-            flag = before.endswith("--")
-            odd = not word and len(value) >= 4 and (value.isascii() or _mixed(value))
-            secret = variable or stated or flag or (odd and (link not in ("", "to") or _mixed(value)))
-        else:
-            qualified = name != "key" or re.search(r"(?i)(?:api|access|secret|private|license|app|auth)[ _-]?$", before)
-            secret = bool(qualified) and len(value) >= 8 and " " not in value and value.isascii()
-            secret = secret and (variable or (_mixed(value) and (link != "" or before.endswith("--"))))
-        if secret:
-            yield start, start + len(value), "password" if match["password"] else "API key or token"
+        in_subject = match[0].endswith(":") and not match["quote"] and (before.endswith(":") or ")" in match[group])
+        check = _is_password if match["password"] else _is_token
+        if match.end() >= end and _is_value(value) and not in_subject and check(match, value, before):
+            start = match.start(group)
+            end = start + len(value)
+            if not match["quote"] and (rest := re.compile(_BARE + "+").match(line, match.end(group))):
+                end = rest.end()  # only its start was looked at
+            yield start, end, "password" if match["password"] else "API key or token"
+
+
+def _is_password(match: re.Match[str], value: str, before: str) -> bool:
+    link = match["link"].strip()
+    if match["password"].lower() in ("pass", "pwd", "pw"):  # "first pass: done"
+        return match["link"] == "=" or (link in (":", "：") and _mixed(value) and len(value) >= 6)
+    if link == "=" or before.endswith("--"):
+        return True
+    if re.fullmatch(r"[^\W\d_]+(?:[-'’/][^\W\d_]+)?", value) or match["quote"]:
+        end = match.end() + len(value)
+        alone = match["quote"] or not match.string[end : end + 5].strip("*. ")  # a word, if no sentence goes on from it
+        if link in (":", "：", "is", "is now") and alone and value.isascii():
+            return True
+        if not match["quote"]:
+            return False
+    return len(value) >= 4 and (_mixed(value) or (value.isascii() and link not in ("", "to")))
+
+
+def _is_token(match: re.Match[str], value: str, before: str) -> bool:
+    link, name = match["link"].strip(), match["token"].lower()
+    if name == "key" and not re.search(r"(?i)_$|(?:api|access|secret|private|license|app|auth)[ -]?$", before):
+        return False
+    if len(value) < 8 or not value.isascii() or re.search(r"[ (]|^0x[0-9a-fA-F]{40}$", value):
+        return False  # words, code, or the public address of a crypto token
+    if name in ("auth", "cookie") or match["closed"]:  # "Decision(auth): OAuth2-PKCE"
+        return _changes(value) >= 3
+    return link == "=" or (_mixed(value) and (link != "" or before.endswith("--")))
 
 
 def _table_row(line: str, columns: list[int]) -> Iterator[Span]:
@@ -171,11 +188,16 @@ def _table_row(line: str, columns: list[int]) -> Iterator[Span]:
 def _random_words(line: str, start: int) -> Iterator[Span]:
     for match in re.compile(_RANDOM).finditer(line, start, start + 2000):
         named_otherwise = re.search(
-            r"(?i)(?:commit|sha\w*|hash|id|address|ssh-\w+)\W{0,6}$", line[: match.start()][-20:]
+            r"(?i)(?:commit|sha\w*|hash|id|address|ssh-\w+)\W{0,6}$", line[max(0, match.start() - 20) : match.start()]
         )
-        changes = len(re.findall(r"\d[A-Za-z]|[a-z][A-Z]|[A-Za-z]\d", match[0]))
-        if not named_otherwise and _mixed(match[0]) and changes >= max(5, len(match[0]) / 5):
+        address = re.fullmatch("0x[0-9a-fA-F]{40}", match[0])
+        if not (named_otherwise or address) and _mixed(match[0]) and _changes(match[0]) >= max(6, len(match[0]) / 4):
             yield *match.span(), "API key or token"
+
+
+def _changes(value: str) -> int:
+    """How often letters and digits, or cases, alternate: seldom in a name, and all the time in a random string."""
+    return len(re.findall(r"(?=\d[A-Za-z]|[a-z][A-Z]|[A-Za-z]\d)", value))
 
 
 def _mixed(value: str) -> bool:

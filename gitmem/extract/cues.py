@@ -2,7 +2,7 @@
 
 # Words that stand for a kind, as a heading, a lead-in or a prefix.
 SYNONYMS = {
-    "decision": r"decisions?|decided|consensus|conclusions?|agreed|agreements?|决定|决策|решени[ея]|решили",
+    "decision": r"decisions?|decided|consensus|conclusions?|agreed|agreements?|决定|决策|решения|решили",
     "lesson": r"lessons?|learnings?|takeaways?|gotchas?|pitfalls?|教训|经验教训|踩坑|урок|уроки",
     "preference": r"preferences?|偏好|предпочтени[ея]",
     "fact": r"facts?|事实|факты?",
@@ -25,8 +25,8 @@ WORDING = (
 
 # `key: value` is a setting, not a reading of the day, when the key ends in one of these.
 SETTING_KEYS = (
-    r"port|host(?:name)?|domain|endpoint|region|time ?zone|provider|engine|toolchain|framework|database|"
-    r"default \w+|timeout|ttl|retention|pool size|rate limit|birthday|pronouns|端口|时区|域名|порт|часовой пояс"
+    r"port|host(?:name)?|domain|endpoint|region|time ?zone|provider|toolchain|database|"
+    r"default \w+|timeout|ttl|pool size|rate limit|birthday|pronouns|端口|时区|域名|порт|часовой пояс"
 )
 
 # Sections whose lines are about the day, about plans, or about other people's work.
@@ -38,7 +38,7 @@ PASSING_SECTIONS = (
 # Headings that do not say what their lines are about.
 VAGUE_HEADINGS = (
     r"(?:daily |meeting |other |technical |key )?(?:notes?|log|misc\w*|summary|details?|overview|updates?|status|"
-    r"memory|morning|afternoon|evening|today|setup|config\w*|settings|context|discussion|agenda|minutes|other)"
+    r"memory.*|morning|afternoon|evening|today|setup|config\w*|settings|context|discussion|agenda|minutes|other)"
 )
 TRANSIENT = (
     r"\b(?:today|tonight|tomorrow|yesterday|this (?:morning|afternoon|week)|next (?:week|meeting|time)|for now|"

@@ -18,6 +18,7 @@ from gitmem.extract.candidate import Candidate, Extractor
 
 MAX_CHARACTERS = 400
 DISCOUNT = 0.1  # off the importance of the same kind with a label
+_DECORATION = r"^\[[ x]\] |^[^\w\"`(\[#]+|^\d+[.)] |\(?\b\d\d?:\d\d\b.{0,12}?(?:\)|$| [-–—] )"  # and times of day
 _KINDS = "|".join(f"(?P<{kind}>{words})" for kind, words in cues.SYNONYMS.items())
 _CUE = rf"(?i)\W{{0,4}}{cues.BEFORE_SYNONYM}(?:{_KINDS}){cues.AFTER_SYNONYM}"
 
@@ -58,6 +59,7 @@ def _announced(block: Block, text: str) -> Candidate | None:
         cue = re.fullmatch(_CUE + r"\W{0,3}", parents.pop())
     elif headings and block.form == "item":
         cue = re.fullmatch(_CUE + r"\W{0,3}", headings.pop())
+        headings = headings[1:]  # the note's title is not what a list of decisions is about
     if not cue or not cue.lastgroup or not _has_substance(text) or re.search("(?i)" + cues.ASSIGNMENT, text):
         return None
     if _is_passing(headings[-1:]):
@@ -83,7 +85,7 @@ def _setting(block: Block, text: str) -> Candidate | None:
         return None
     nearest = [*block.headings[-1:], *(plain(parent) for parent in block.parents)]
     names = [_topic([name]) for name in nearest]
-    if not names or not all(names) or len(match[2].split()) > 5 or _is_passing(block.headings):
+    if not names or not all(names) or len(match[2].split()) > 4 or _is_passing(block.headings):
         return None
     # Every heading below the title is part of the subject: "Staging > Database" is not "Production > Database".
     outer = [name for heading in block.headings[:-1] if (name := _topic([heading]))]
@@ -105,7 +107,7 @@ def _is_passing(headings: Iterable[str]) -> bool:
 def _topic(names: list[str]) -> str | None:
     """The innermost of these headings or bullets that names something."""
     for name in reversed(names):
-        name = re.sub(r"^[^\w\"`(\[#]+|^\d+[.)] |\(?\b\d\d?:\d\d\b.{0,12}?(?:\)|$| - )", "", name).strip(" :：-–—")
+        name = re.sub(_DECORATION, "", name).strip(" :：-–—")
         vague = re.fullmatch(f"(?i){cues.VAGUE_HEADINGS}", name) or re.fullmatch(_CUE, name)
         if slug(name) and len(name) <= 140 and not vague and not dates.from_heading(name):
             return shorten(name, 140)

@@ -46,8 +46,11 @@ def checked(filters: Filters) -> Filters:
         raise GitmemError(f"the kind must be one of {', '.join(KINDS)}, not {filters.kind!r}")
     if filters.type not in (None, "entry", "chunk"):
         raise GitmemError(f"the type must be entry or chunk, not {filters.type!r}")
-    subject = filters.subject and clean_subject(filters.subject)
-    return replace(filters, subject=subject, since=as_date(filters.since), until=as_date(filters.until))
+    subject = filters.subject and clean_subject(files.display_name(filters.subject))
+    project = filters.project and files.display_name(filters.project)
+    return replace(
+        filters, subject=subject, project=project, since=as_date(filters.since), until=as_date(filters.until)
+    )
 
 
 def as_date(value: str | None) -> str | None:

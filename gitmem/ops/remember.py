@@ -68,8 +68,9 @@ def add(
         raise GitmemError("the importance must be a number from 0 to 1")
     if re.search(r"^(?:<{7}|>{7}) ", text, re.MULTILINE):
         raise GitmemError("the text has conflict markers in it")
-    subject, project = (value and one_line(_clean(workspace, value, 200)) for value in (subject, project))
-    subject = clean_subject(subject or "")
+    project = project and one_line(_clean(workspace, project, 200))
+    # Part by part, or `password:policy` would pass for a credential.
+    subject = clean_subject(":".join(_clean(workspace, p, 200) for p in (subject or "").split(":", 20) if p.strip()))
     entry_id = manual_id(kind, subject, text, day)
     entry = Entry(
         id=entry_id,

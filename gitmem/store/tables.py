@@ -90,7 +90,7 @@ class Entries:
     def newest(self, limit: int | None) -> list[Entry]:
         """At least this many, and all of the day that they reach back to."""
         days = "SELECT day FROM entries ORDER BY day DESC LIMIT ?"
-        return self._select(f"day >= (SELECT min(day) FROM ({days}))", limit or -1)
+        return self._select(f"day >= (SELECT min(day) FROM ({days}))", min(limit or -1, 2**31))
 
     def at(self, path: str) -> Entry | None:
         return next(iter(self._select("path = ?", path)), None)

@@ -30,6 +30,11 @@ def adopt(draft: Draft, edits: list[tuple[Entry | None, Entry | None]]) -> None:
             if entry.status == "superseded":
                 _follow_named_successors(draft, before, written)
             draft.mirror(*before.supersedes)
+            unlinked = (entries.get(i) for i in before.supersedes if i not in written.supersedes)
+            both_hold = (
+                o for o in unlinked if o and o.subject == entry.subject and o.status == entry.status == "active"
+            )
+            draft.record(*(Apart(older.id, entry.id) for older in both_hold))
         else:
             entry = _welcome(draft, entry)
         draft.mirror(entry.id, *entry.supersedes)
