@@ -3,6 +3,8 @@
 import argparse
 import json
 import os
+import random
+import sqlite3
 import statistics
 import subprocess
 import sys
@@ -39,11 +41,14 @@ class Bench:
         return self.time("gitmem", "search", "--json", "what did we decide on " + self.writer.words(4))
 
     def search_with_full_check(self) -> float:
-        import sqlite3
-
         with sqlite3.connect(self.root / ".memory/catalog.sqlite") as db:
             db.execute("DELETE FROM meta WHERE key = 'checked'")
         db.close()
+        return self.search()
+
+    def search_after_commit(self) -> float:
+        self.search()
+        self.commit(note=True, hooks=True)
         return self.search()
 
     def log(self) -> float:
@@ -61,8 +66,9 @@ class Bench:
 
 
 def medians(runs: int, **samples: Sample) -> dict[str, float]:
-    """Taken in turns, so that a busy moment of the machine slows all of them alike."""
-    rounds = [{name: sample() for name, sample in samples.items()} for _ in range(runs + 1)][1:]
+    """Taken in turns, in a new order each round, so that a busy moment of the machine slows all of them alike."""
+    order = random.Random(1)
+    rounds = [{name: samples[name]() for name in order.sample([*samples], len(samples))} for _ in range(runs + 1)][1:]
     return {name: round(statistics.median(taken[name] for taken in rounds), 1) for name in samples}
 
 
@@ -79,17 +85,19 @@ def measure(bench: Bench, runs: int) -> dict[str, float]:
     found["search_peak_mb"] = round(bench.peak_megabytes("gitmem", "search", "the deploy review of the server"), 1)
     found |= medians(
         runs,
+        baseline_again_ms=lambda: bench.time(sys.executable, "-c", "import click, tantivy"),
         plain_note_commit_ms=lambda: bench.commit(note=True, hooks=False),
         note_commit_ms=lambda: bench.commit(note=True, hooks=True),
-        search_after_commit_ms=bench.search,
+        search_after_commit_ms=bench.search_after_commit,
     )
     found |= medians(
         3 * runs,
         plain_other_commit_ms=lambda: bench.commit(note=False, hooks=False),
         other_commit_ms=lambda: bench.commit(note=False, hooks=True),
     )
-    for name in ("search", "search_with_full_check", "search_after_commit"):
+    for name in ("search", "search_with_full_check"):
         found[f"{name}_ratio"] = round(found[f"{name}_ms"] / found["baseline_ms"], 2)
+    found["search_after_commit_ratio"] = round(found["search_after_commit_ms"] / found.pop("baseline_again_ms"), 2)
     for name in ("note_commit", "other_commit"):
         found[f"{name}_added_ms"] = round(found[f"{name}_ms"] - found[f"plain_{name}_ms"], 1)
     return found

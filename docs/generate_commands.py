@@ -9,8 +9,8 @@ INTRODUCTION = """# Commands
 <!-- generated: python docs/generate_commands.py > docs/commands.md -->
 
 Every command takes `-C DIR`, before or after its name, and `--json` ([keys](json.md)). Data goes to stdout and messages
-to stderr. The exit status is 0 for success (no hits included), 1 for a failure and 2 for a usage error. A failure prints
-nothing on stdout, and no command prompts. After an unexpected error, the message names a log with the details.
+to stderr. The exit status is 0 for success (no hits included), 1 for a failure and 2 for a usage error. A failure
+prints nothing on stdout, and no command prompts. An unexpected error names a log with the details.
 """
 
 

@@ -96,9 +96,10 @@ def test_an_aborted_commit_leaves_no_trace(ws, how):
 @pytest.mark.parametrize("how", [[], ["-a"], ["app.py"]])
 def test_what_an_abort_left_staged_is_undone_by_the_next_commit(ws, how):
     ws.day(1, "Fact(a): one")
-    (ws.root / ".git/hooks/prepare-commit-msg").unlink()  # as if git had died right after pre-commit
+    hook = ws.write(".git/hooks/prepare-commit-msg", "#!/bin/sh\nexit 1\n", executable=True)  # without gitmem's block
     ws.git("add", ws.write(NEXT, "- Fact(a): two\n"))
-    ws.git("commit", ok=False, env={"GIT_EDITOR": "false"})
+    ws.git("commit", ok=False)
+    (ws.root / hook).unlink()
     assert len(ws.status()) > 1
     ws.git("rm", "-qf", NEXT)
     ws.git("add", ws.write("app.py", "x"))

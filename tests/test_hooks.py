@@ -33,6 +33,18 @@ def test_the_users_hook_runs_once_can_stop_the_commit_and_comes_back(repo, langu
     assert hooks_of(repo) == before
 
 
+@pytest.mark.parametrize("name", ["prepare-commit-msg", "commit-msg"])
+def test_a_later_hook_that_stops_the_commit_leaves_no_entry_staged(repo, name):
+    repo.write(f".git/hooks/{name}", "#!/bin/sh\nexit 1\n", executable=True)
+    before = hooks_of(repo)
+    repo.init()
+    repo.git("add", repo.write("memory/2026-01-01.md", "Fact: one\n"))
+    repo.git("commit", "-m", "x", ok=False)
+    assert repo.status() == ["A  memory/2026-01-01.md"]
+    repo.memory.uninstall()
+    assert hooks_of(repo) == before
+
+
 def test_gitmem_reads_what_the_users_hook_restaged(repo):
     hook = "#!/bin/sh\necho 'Fact: formatted' >memory/2026-01-01.md\ngit add memory\nexit 0\n"
     repo.write(".git/hooks/pre-commit", hook, executable=True)

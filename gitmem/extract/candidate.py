@@ -23,6 +23,7 @@ class Candidate:
     importance: float
     subject: str | None = None  # only if a later statement on it should replace this one
     topic: str | None = None  # otherwise, what its unique subject starts with
+    gist: str | None = None  # and goes on with, if the text only repeats the topic at first
     supersedes: tuple[str, ...] = ()
 
 

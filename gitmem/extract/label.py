@@ -14,7 +14,7 @@ def _run(note: Note, statements: Iterable[Block]) -> dict[str, Candidate]:
         label = labels.parse(block.text.strip("| ") if block.form == "row" else block.text)
         if block.key and label and label.text.strip("*_ "):
             importance = IMPORTANCE[label.kind]
-            found[block.key] = Candidate(label.kind, label.text, importance, label.subject, None, label.supersedes)
+            found[block.key] = Candidate(label.kind, label.text, importance, label.subject, supersedes=label.supersedes)
     return found
 
 

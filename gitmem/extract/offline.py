@@ -46,8 +46,8 @@ def _judge(block: Block) -> Candidate | None:
     return candidate
 
 
-def _candidate(kind: str, text: str, subject: str | None = None, topic: str | None = None) -> Candidate:
-    return Candidate(kind, text, round(IMPORTANCE[kind] - DISCOUNT, 2), subject, topic and _topic_name(topic))
+def _candidate(kind: str, text: str, subject: str | None = None) -> Candidate:
+    return Candidate(kind, text, round(IMPORTANCE[kind] - DISCOUNT, 2), subject)
 
 
 def _announced(block: Block, text: str) -> Candidate | None:
@@ -66,7 +66,8 @@ def _announced(block: Block, text: str) -> Candidate | None:
         return None
     # A meeting's "Consensus: close it" means nothing without the item that it was about.
     topic = _topic([*headings, *parents[:1]]) if cue.lastgroup == "decision" else None
-    return _candidate(cue.lastgroup, f"{topic}: {text}" if topic else text, topic=topic)
+    candidate = _candidate(cue.lastgroup, text)
+    return replace(candidate, text=f"{topic}: {text}", topic=_topic_name(topic), gist=text) if topic else candidate
 
 
 def _worded(block: Block, text: str) -> Candidate | None:

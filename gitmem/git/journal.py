@@ -8,6 +8,7 @@ import json
 import os
 from dataclasses import asdict, dataclass, field
 
+from gitmem.git import hooks
 from gitmem.git.repo import Change, Repo, index_info
 
 
@@ -39,6 +40,7 @@ def write(repo: Repo, journal: Journal) -> None:
 
 
 def clear(repo: Repo) -> None:
+    hooks.disarm(repo)
     for name in ("gitmem-unstage", "gitmem-journal"):
         (repo.git_dir / name).unlink(missing_ok=True)
 
@@ -56,3 +58,4 @@ def leave_unstage_order(repo: Repo, changes: list[Change]) -> None:
     """For the prepare-commit-msg hook, which obeys it only in the commit that the first line describes."""
     commit = f"{repo.env.get('GIT_AUTHOR_DATE', '')} {repo.env.get('GIT_INDEX_FILE', '')}\n"
     (repo.git_dir / "gitmem-unstage").write_bytes(os.fsencode(commit) + index_info(undone(changes)))
+    hooks.arm(repo)

@@ -173,7 +173,8 @@ class _NoteReader:
     def _saying(self, key: str, block: Block, extractor: Extractor, candidate: Candidate) -> Saying:
         day = block.date or self._committed_days.get(block.source.split("\n")[0].strip().encode(), self.draft.day)
         entry_id = "entry:" + (key if block.date else digest(key, day))
-        subject = candidate.subject or unique_subject(candidate.topic or candidate.kind, candidate.text, entry_id)
+        topic, gist = candidate.topic or candidate.kind, candidate.gist or candidate.text
+        subject = candidate.subject or unique_subject(topic, gist, entry_id)
         entry = Entry(
             id=entry_id,
             kind=candidate.kind,
