@@ -366,3 +366,17 @@ def test_two_clones_make_the_same_bytes_and_merge_cleanly(ws, at):
     clone.git("pull", "-q", "--no-rebase")
     assert len(clone.entries()) == 4
     assert clone.memory.consolidate(apply=True).commit is None
+
+
+def test_either_side_settles_a_conflict_in_the_mirrored_fields(ws):
+    ws.day(1, "Fact(a): one")
+    ws.git("checkout", "-qb", "topic")
+    ws.day(2, "Fact(a): two")
+    ws.git("checkout", "-q", "main")
+    ws.day(3, "Fact(a): three")
+    ws.git("merge", "-q", "-X", "ours", "topic")
+    assert len(ws.entry("one").superseded_by) == 2
+    ws.memory.consolidate(apply=True)
+    assert ws.entry("two").id in ws.read(ws.entry("one").path)
+    ws.day(4, "Fact(a): four")
+    assert [entry.text for entry in ws.memory.entries()] == ["four"]

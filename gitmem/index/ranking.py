@@ -92,10 +92,10 @@ def _hits(catalog: Catalog, scores: dict[int, float], filters: Filters) -> Itera
                 assert chunk
                 yield _chunk_hit(chunk, score)
                 continue
-            if entry.id not in heads:
+            if entry.superseded_by and entry.id not in heads:
                 newest = map(catalog.resolved, lifecycle.heads(stored, catalog.entries))
                 heads[entry.id] = tuple(other for other in newest if other.status == "active")
-            current = heads[entry.id]
+            current = heads.get(entry.id, ())
             # What replaced a match is the answer, even if it shares no word with the question.
             yield from (_entry_hit(catalog, other, score) for other in current if filters.admits(other))
             if filters.admits(entry):

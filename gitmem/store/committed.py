@@ -1,14 +1,14 @@
 """The memory as a commit has it: entries, ledger and the list of notes. It follows HEAD by diffs."""
 
-import sqlite3
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
 from gitmem.core.entry import Entry
 from gitmem.core.problems import Problem, Unreadable
-from gitmem.git.repo import Change, GitError
+from gitmem.git.repo import Change
 from gitmem.store import files, tables
-from gitmem.store.database import discard, open_cache
+from gitmem.store.database import open_cache
+from gitmem.store.following import caught_up
 from gitmem.store.workspace import Workspace
 
 T = TypeVar("T")
@@ -107,18 +107,4 @@ class Committed:
 
 def with_committed(workspace: Workspace, commit: str | None, work: Callable[[Committed], T]) -> T:
     """Run `work` on the tables of a commit. Whatever it changes in them is rolled back."""
-
-    def attempt() -> T:
-        committed = Committed(workspace, commit)
-        try:
-            committed.catch_up()
-            return work(committed)
-        finally:
-            committed.db.close()
-
-    with workspace.lock("committed"):
-        try:
-            return attempt()
-        except (sqlite3.DatabaseError, GitError):  # the file is damaged, or the commit that it reflects was pruned
-            discard(workspace.local / FILE)
-            return attempt()
+    return caught_up(workspace, "committed", lambda: Committed(workspace, commit), work)

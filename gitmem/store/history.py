@@ -1,6 +1,5 @@
 """A cache of the commit log of the entry files, which follows HEAD. The log itself stays the only record."""
 
-import sqlite3
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import TypeVar
@@ -9,9 +8,10 @@ from gitmem.core.entry import ENTRIES, Entry
 from gitmem.core.problems import Unreadable
 from gitmem.git import history
 from gitmem.git.history import Event
-from gitmem.git.repo import Change, GitError
+from gitmem.git.repo import Change
 from gitmem.store import files
-from gitmem.store.database import discard, open_cache
+from gitmem.store.database import open_cache
+from gitmem.store.following import caught_up
 from gitmem.store.workspace import Workspace
 
 T = TypeVar("T")
@@ -81,17 +81,4 @@ class History:
 
 
 def with_history(workspace: Workspace, work: Callable[[History], T]) -> T:
-    def attempt() -> T:
-        cache = History(workspace)
-        try:
-            cache.catch_up()
-            return work(cache)
-        finally:
-            cache.db.close()
-
-    with workspace.lock("history"):
-        try:
-            return attempt()
-        except (sqlite3.DatabaseError, GitError):  # the file is damaged, or the commit that it reflects was pruned
-            discard(workspace.local / FILE)
-            return attempt()
+    return caught_up(workspace, "history", lambda: History(workspace), work)
