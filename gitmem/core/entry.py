@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 
 from gitmem.core.text import digest, normalise, slug
 
@@ -51,6 +51,16 @@ CONTENT_FIELDS = (
 def content_digest(entry: Entry) -> str:
     values = (getattr(entry, name) for name in CONTENT_FIELDS)
     return digest(*("\n".join(value) if isinstance(value, tuple) else value or "" for value in values), size=12)
+
+
+def with_content_of(entry: Entry, other: Entry) -> Entry:
+    """The entry with the other's content and source, but its own id, path and links."""
+    names = (*CONTENT_FIELDS, "source_path", "source_line", "origin")
+    return replace(entry, **{name: getattr(other, name) for name in names})
+
+
+def retracted(entry: Entry) -> Entry:
+    return replace(entry, status="retracted", supersedes=(), superseded_by=(), valid_until=None)
 
 
 def clean_subject(subject: str) -> str:

@@ -32,3 +32,8 @@ class Unreadable(GitmemError):
 
     def at(self, path: str) -> Problem:
         return Problem(path, self.line, str(self))
+
+
+def check_limit(limit: int | None) -> None:
+    if limit is not None and limit < 1:
+        raise GitmemError("the limit must be at least 1")

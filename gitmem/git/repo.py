@@ -169,6 +169,11 @@ class Repo:
         rows = (row.split("\t", 1) for row in out.split("\0")[:-1])
         return {path: info.split()[2 if commit else 1] for info, path in rows}
 
+    def from_disk(self, paths: Sequence[str]) -> list[Change]:
+        """Store files as the working tree has them. Each change is against the index, and nothing is staged."""
+        blobs, staged = self.run("hash-object", "-w", "--", *paths).split(), self.blobs(None, paths)
+        return [Change(path, staged.get(path), blob) for path, blob in zip(paths, blobs, strict=True)]
+
     def stage(self, changes: Iterable[Change], env: Mapping[str, str] | None = None) -> None:
         if info := index_info(changes):
             self.run("update-index", "-z", "--index-info", stdin=info, env=env)

@@ -36,10 +36,6 @@ class Filters:
     until: str | None = None
     include_inactive: bool = False
 
-    @property
-    def only_entries(self) -> bool:
-        return bool(self.kind or self.project or self.subject or self.type == "entry")
-
     def admits_date(self, date: str | None) -> bool:
         if not (self.since or self.until):
             return True

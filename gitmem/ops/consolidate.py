@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from gitmem.core import dates, lifecycle
-from gitmem.core.problems import GitmemError
+from gitmem.core.problems import check_limit
 from gitmem.core.text import count
 from gitmem.ops import writing
 from gitmem.ops.learning import chains, hand_edits, reading
@@ -43,8 +43,7 @@ def preview(workspace: Workspace, limit: int | None = None) -> Report:
 
 def _pending(committed: Committed, limit: int | None) -> list[NoteVersion]:
     """Oldest first. A note without a date in its path is taken to be current."""
-    if limit is not None and limit < 1:
-        raise GitmemError("the limit must be at least 1")
+    check_limit(limit)
     notes = sorted(committed.pending_notes(), key=lambda note: (dates.from_path(note.path) or "9", note.path))
     return notes[-limit:] if limit else notes
 

@@ -9,7 +9,7 @@ from datetime import datetime
 from gitmem.core import dates, lifecycle, secrets
 from gitmem.core.decoding import decode
 from gitmem.core.entry import KINDS, Entry, clean_subject
-from gitmem.core.problems import GitmemError, Unreadable
+from gitmem.core.problems import GitmemError, Unreadable, check_limit
 from gitmem.core.text import count
 from gitmem.index import ranking
 from gitmem.index.catalog import Catalog, with_catalog
@@ -62,8 +62,7 @@ def as_date(value: str | None) -> str | None:
 def search(workspace: Workspace, query: str, filters: Filters, limit: int, *, count_access: bool) -> list[Hit]:
     if len(query) > MAX_QUERY:
         raise GitmemError(f"the query is longer than the limit of {MAX_QUERY:,} characters")
-    if limit < 1:
-        raise GitmemError("the limit must be at least 1")
+    check_limit(limit)
     query, filters = query.encode("utf-8", "replace").decode(), checked(filters)
 
     def work(catalog: Catalog) -> list[Hit]:
@@ -86,8 +85,7 @@ def warn_of_unread_files(catalog: Catalog) -> None:
 
 def entries(workspace: Workspace, filters: Filters, limit: int | None) -> list[Entry]:
     """Newest first."""
-    if limit is not None and limit < 1:
-        raise GitmemError("the limit must be at least 1")
+    check_limit(limit)
     filters = checked(filters)
 
     def work(catalog: Catalog) -> list[Entry]:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from gitmem.core import labels, secrets
 from gitmem.core.decoding import MAX_FILE_BYTES, TOO_LARGE, encoding_of
-from gitmem.core.entry import IMPORTANCE, KINDS, MAX_TEXT, Entry, clean_subject, manual_id, unique_subject
+from gitmem.core.entry import IMPORTANCE, KINDS, MAX_TEXT, Entry, clean_subject, manual_id, retracted, unique_subject
 from gitmem.core.problems import GitmemError, Unreadable
 from gitmem.core.text import one_line
 from gitmem.extract.candidate import tags_in
@@ -41,9 +41,9 @@ def note(workspace: Workspace, text: str) -> tuple[str, Report]:
             return path, Report()
 
         def work(draft: Draft) -> list[Change]:
-            change = _from_disk(workspace, path)
-            reading.read_notes(draft, draft.committed.take([change])[0])
-            return [change]
+            changes = repo.from_disk([tracked])
+            reading.read_notes(draft, draft.committed.take(changes)[0])
+            return changes
 
         try:
             return path, writing.commit(workspace, "note " + text, work)
@@ -102,14 +102,14 @@ def retract(workspace: Workspace, name: str) -> tuple[Entry, Report]:
         def work(draft: Draft) -> list[Change]:
             own = []
             if not draft.entries.get(entry.id):  # written by hand, and not committed yet
-                own = [_from_disk(workspace, entry.path)]
+                own = workspace.repo.from_disk([workspace.prefix + entry.path])
                 workspace.repo.stage(own)
                 draft.committed.take(own)
             chains.withdraw(draft, draft.entries.get(entry.id) or entry)
             return [change._replace(before=change.after) for change in own]
 
         report = writing.commit(workspace, f"retract {entry.id}", work)
-    return replace(entry, status="retracted", supersedes=(), superseded_by=(), valid_until=None), report
+    return retracted(entry), report
 
 
 def _clean(workspace: Workspace, text: str, limit: int) -> str:
@@ -138,9 +138,3 @@ def _appended(data: bytes, text: str) -> bytes:
     if len(data) > MAX_FILE_BYTES:
         raise Unreadable(None, TOO_LARGE)
     return data
-
-
-def _from_disk(workspace: Workspace, path: str) -> Change:
-    repo, tracked = workspace.repo, workspace.prefix + path
-    blob = repo.run("hash-object", "-w", "--", tracked).strip()
-    return Change(tracked, repo.blobs(None, [tracked]).get(tracked), blob)

@@ -97,8 +97,7 @@ def _install(workspace: Workspace) -> Setup:
 
         def work(draft: Draft) -> list[Change]:
             paths = [prefix + path for path in dict.fromkeys([SETTINGS, *written]) if not repo.ignores(prefix + path)]
-            blobs, staged = repo.run("hash-object", "-w", "--", *paths).split(), repo.blobs(None, paths)
-            changes = [Change(path, staged.get(path), blob) for path, blob in zip(paths, blobs, strict=True)]
+            changes = repo.from_disk(paths)
             reading.read_notes(draft, draft.committed.take(changes)[0])
             return changes
 

@@ -6,7 +6,7 @@ from itertools import groupby
 
 from gitmem.core import lifecycle, terms
 from gitmem.core.entry import Entry, clean_subject, within
-from gitmem.core.problems import GitmemError
+from gitmem.core.problems import GitmemError, check_limit
 from gitmem.index import ranking
 from gitmem.index.catalog import Catalog, with_catalog
 from gitmem.index.fulltext import analyzer
@@ -35,15 +35,14 @@ class Trace:
 
 def log(workspace: Workspace, subject: str | None, limit: int | None) -> list[Trace]:
     """Oldest first; `limit` keeps the newest."""
-    if limit is not None and limit < 1:
-        raise GitmemError("the limit must be at least 1")
+    check_limit(limit)
     if len(subject or "") > lookup.MAX_QUERY:
         raise GitmemError(f"the subject is longer than the limit of {lookup.MAX_QUERY:,} characters")
 
     def work(catalog: Catalog, history: History) -> list[Trace]:
         lookup.warn_of_unread_files(catalog)
         table = catalog.entries
-        deleted = [row for row in history.deletions() if not table.get(row[0]) and not table.is_broken(row[0])]
+        deleted = [row for row in history.deletions() if table.is_gone(row[0])]
         if subject and subject.strip():
             stored, ids = _select(catalog, deleted, files.display_name(subject.strip()))
         else:

@@ -16,8 +16,7 @@ def settle(repo: Repo, entry: Journal, head: str | None, warn: Warn) -> bool:
     in_head = repo.blobs(head, [change.path for change in everything]) if head and head != entry.head else None
     landed = [c for c in entry.changes if in_head is not None and in_head.get(c.path) == c.after]
     if len(landed) < len(everything):
-        arrived = set(landed)
-        lost = [c for c in everything if c not in arrived and (in_head is None or in_head.get(c.path) != c.after)]
+        lost = [c for c in everything if in_head is None or in_head.get(c.path) != c.after]
         staged = repo.blobs(None, [change.path for change in lost])
         repo.stage(journal.undone([change for change in lost if staged.get(change.path) == change.after]))
     _update_index(repo, landed, check_out(repo, landed, warn))
@@ -40,8 +39,8 @@ def check_out(repo: Repo, changes: list[Change], warn: Warn) -> set[str]:
         try:
             file = files.inside(repo.root, change.path)
             current = files.read(file)
-            wanted = repo.read(change.after) if change.after else None
-            result = _carried(repo, change, current)
+            wanted = _content(repo, change.after)
+            result = _carried(repo, change, wanted, current)
             if result is None and current is not None:
                 file.unlink()
             elif result is not None and result != current:
@@ -53,9 +52,13 @@ def check_out(repo: Repo, changes: list[Change], warn: Warn) -> set[str]:
     return exact
 
 
-def _carried(repo: Repo, change: Change, current: bytes | None) -> bytes | None:
+def _content(repo: Repo, blob: str | None) -> bytes | None:
+    return repo.read(blob) if blob else None
+
+
+def _carried(repo: Repo, change: Change, after: bytes | None, current: bytes | None) -> bytes | None:
     """The change applied to a copy that someone may have edited or deleted meanwhile."""
-    before, after = (repo.read(blob) if blob else None for blob in (change.before, change.after))
+    before = _content(repo, change.before)
     if current in (before, after):
         return after
     if current is None or before is None:
@@ -79,7 +82,7 @@ def _update_index(repo: Repo, changes: list[Change], exact: set[str]) -> None:
             (from_disk if change.path in exact else from_blob).append(change)
         elif current:  # the user has staged an edit that was not part of this commit
             with suppress(Unreadable):
-                if merged := _carried(repo, change, repo.read(current)):
+                if merged := _carried(repo, change, _content(repo, change.after), repo.read(current)):
                     from_blob.append(change._replace(after=repo.write([merged])[0]))
     for pause in (0.05, 0.2, 0.5, 1, None):
         try:

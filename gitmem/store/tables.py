@@ -119,6 +119,10 @@ class Entries:
     def is_broken(self, entry_id: str) -> bool:
         return self.db.execute("SELECT 1 FROM broken WHERE id = ?", (entry_id,)).fetchone() is not None
 
+    def is_gone(self, entry_id: str) -> bool:
+        """No file has this id, not even one that cannot be read."""
+        return not self.get(entry_id) and not self.is_broken(entry_id)
+
     def lines(self, path: str) -> tuple[int, int]:
         first, last = self.db.execute("SELECT line, last FROM entries WHERE path = ?", (path,)).fetchone()
         return first, last

@@ -5,10 +5,8 @@ is right for added lines. But a line that was taken out or reworded never existe
 neither should its entry.
 """
 
-from dataclasses import replace
-
 from gitmem.core import entryfile, ledger
-from gitmem.core.entry import CONTENT_FIELDS, Entry
+from gitmem.core.entry import Entry, with_content_of
 from gitmem.core.ledger import Reading, Record, Row
 from gitmem.core.problems import Unreadable
 from gitmem.ops.learning import chains, reading
@@ -70,5 +68,4 @@ def _restore(draft: Draft, entry: Entry, blob: str) -> None:
         old = entryfile.parse(entry.path, draft.committed.read(blob)).entry
     except Unreadable:
         return
-    values = {name: getattr(old, name) for name in (*CONTENT_FIELDS, "source_path", "source_line", "origin")}
-    chains.move(draft, entry, replace(entry, **values))
+    chains.move(draft, entry, with_content_of(entry, old))

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import replace
 
 from gitmem.core import dates, lifecycle
-from gitmem.core.entry import Entry
+from gitmem.core.entry import Entry, retracted
 from gitmem.store.draft import Draft
 
 
@@ -95,11 +95,10 @@ def close_gaps(draft: Draft, gone: Mapping[str, Entry]) -> None:
     draft.mirror(*(older for entry in gone.values() for older in entry.supersedes))
 
 
-def withdraw(draft: Draft, entry: Entry) -> Entry:
+def withdraw(draft: Draft, entry: Entry) -> None:
     """Take a retracted entry out of its chain."""
-    alone = draft.put(replace(entry, status="retracted", supersedes=(), superseded_by=(), valid_until=None))
+    draft.put(retracted(entry))
     close_gaps(draft, {entry.id: entry})
-    return alone
 
 
 def move(draft: Draft, before: Entry, after: Entry) -> Entry:
@@ -128,6 +127,5 @@ def repair(draft: Draft) -> None:
             for other in lifecycle.successors(draft.entries.at(entry.path) or entry, draft.entries):
                 relink(draft, other, add=[entry.id])
     for entry in entries:
-        unknown = (i for i in entry.supersedes if not draft.entries.get(i) and not draft.entries.is_broken(i))
-        relink(draft, entry, remove=[i for i in unknown if draft.ledger.about(i)])
+        relink(draft, entry, remove=[i for i in entry.supersedes if draft.entries.is_gone(i) and draft.ledger.about(i)])
     draft.mirror(*(entry.id for entry in entries))

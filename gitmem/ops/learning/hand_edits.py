@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from gitmem.core import lifecycle
 from gitmem.core.entry import Entry, chronology
 from gitmem.core.ledger import Apart
 from gitmem.core.problems import Problem
 from gitmem.git import history
 from gitmem.ops.learning import chains
 from gitmem.store.draft import Draft
+from gitmem.store.tables import Entries
 
 
 def adopt(draft: Draft, edits: list[tuple[Entry | None, Entry | None]]) -> None:
@@ -16,9 +16,7 @@ def adopt(draft: Draft, edits: list[tuple[Entry | None, Entry | None]]) -> None:
     entries = draft.entries
     befores = {before.id: before for before, _ in edits if before}
     afters = sorted((after for _, after in edits if after), key=chronology)
-    chains.close_gaps(
-        draft, {i: entry for i, entry in befores.items() if not entries.get(i) and not entries.is_broken(i)}
-    )
+    chains.close_gaps(draft, {i: entry for i, entry in befores.items() if entries.is_gone(i)})
     for written in afters:
         if (before := befores.get(written.id)) and before.status != written.status:
             _follow_status(draft, before, written)
@@ -53,8 +51,8 @@ def complete(draft: Draft) -> None:
         _welcome(draft, entry)
 
 
-def dangling_links(entries: lifecycle.Links, entry: Entry) -> list[Problem]:
-    unknown = [i for i in entry.supersedes if not entries.get(i) and not entries.is_broken(i)]
+def dangling_links(entries: Entries, entry: Entry) -> list[Problem]:
+    unknown = filter(entries.is_gone, entry.supersedes)
     advice = "correct the id, or if that entry was deleted, run `gitmem consolidate --apply`"
     return [Problem(entry.path, None, f"supersedes {i}, which does not exist; {advice}") for i in unknown]
 

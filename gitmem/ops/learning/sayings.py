@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 from gitmem.core import lifecycle
-from gitmem.core.entry import CONTENT_FIELDS, Entry, content_digest, entry_path, has_unique_subject
+from gitmem.core.entry import Entry, content_digest, entry_path, has_unique_subject, with_content_of
 from gitmem.core.ledger import Row
 from gitmem.core.text import fingerprint
 from gitmem.ops.learning import chains
@@ -72,11 +72,9 @@ def correct(draft: Draft, saying: Saying, entry: Entry) -> None:
         draft.record(saying.row("corrected", entry.id))
         return
     said = saying.entry
-    values = {name: getattr(said, name) for name in (*CONTENT_FIELDS, "source_path", "source_line", "origin")}
-    if not saying.has_subject:
-        values["subject"] = entry.subject
+    subject = said.subject if saying.has_subject else entry.subject
     links = tuple(dict.fromkeys([*entry.supersedes, *said.supersedes]))
-    corrected = chains.move(draft, entry, replace(entry, **values, supersedes=links))
+    corrected = chains.move(draft, entry, replace(with_content_of(entry, said), subject=subject, supersedes=links))
     draft.mirror(*links)
     draft.record(saying.row("corrected", entry.id, corrected))
     if fingerprint(entry.text) != fingerprint(said.text) and entry.status != "retracted":
