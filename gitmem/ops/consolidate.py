@@ -5,6 +5,7 @@ from dataclasses import replace
 from gitmem.core import dates, lifecycle
 from gitmem.core.problems import check_limit
 from gitmem.core.text import count
+from gitmem.git.repo import Change
 from gitmem.ops import writing
 from gitmem.ops.learning import chains, hand_edits, reading
 from gitmem.store.committed import Committed, NoteVersion, with_committed
@@ -30,6 +31,15 @@ def consolidate(workspace: Workspace, *, apply: bool, limit: int | None = None) 
 
             total = _sum(total, writing.commit(workspace, title, work))
         return total
+
+
+def plan_for_push(workspace: Workspace, head: str) -> tuple[list[Change], Report]:
+    """All that consolidation would change in `head`, for one commit. No ref, index or working file is touched."""
+
+    def work(draft: Draft) -> None:
+        _catch_up(draft, _pending(draft.committed, None), repair=True, done=0, total=0)
+
+    return writing.plan(workspace, head, work)
 
 
 def preview(workspace: Workspace, limit: int | None = None) -> Report:
