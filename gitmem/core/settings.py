@@ -21,6 +21,10 @@ class Settings:
     exclude: tuple[str, ...] = ()
     offline: bool = True
     problems: tuple[Problem, ...] = ()
+    memory_block: bool = True
+    block_characters: int = 4_000
+    memory_characters: int = 16_000  # with the block, that is the 20,000 at which OpenClaw cuts a file
+    consolidate_on_push: bool = True
 
     def role(self, path: str) -> Role | None:
         if "/." in path:
@@ -75,5 +79,14 @@ def parse(data: bytes) -> Settings:
     exclude = take(values, "exclude", [], 'a list of patterns, such as ["memory/drafts"]')
     extract = take(values, "extract", {}, "a table, [extract]")
     offline = take(extract, "offline", True, "true or false")
-    unknown = tuple(problem(key, f"unknown setting `{key}` was ignored") for key in [*values, *extract])
-    return Settings(tuple(folders), tuple(pattern.rstrip("/") for pattern in exclude), offline, unknown)
+    views, push = (take(values, name, {}, f"a table, [{name}]") for name in ("views", "push"))
+    chosen = {
+        "memory_block": take(views, "memory_block", True, "true or false"),
+        "consolidate_on_push": take(push, "consolidate", True, "true or false"),
+    }
+    for key in ("block_characters", "memory_characters"):
+        chosen[key] = take(views, key, getattr(Settings, key), "a whole number")
+        if chosen[key] < 1:
+            raise GitmemError(str(problem(key, f"`{key}` must be at least 1")))
+    unknown = tuple(problem(key, f"unknown setting `{key}` was ignored") for key in [*values, *extract, *views, *push])
+    return Settings(tuple(folders), tuple(pattern.rstrip("/") for pattern in exclude), offline, unknown, **chosen)
