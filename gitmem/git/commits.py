@@ -3,6 +3,7 @@
 Commits are built beside the user's index, so that nothing else that is staged can slip in, and no hook runs.
 """
 
+import hashlib
 import re
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -49,6 +50,12 @@ def _git(repo: Repo, *args: str, env: Mapping[str, str] | None = None, stdin: by
 
 def create_repository(root: Path) -> None:
     _git(Repo(root), "init", "--quiet")
+
+
+def holds(blob: str, data: bytes) -> bool:
+    """Whether this is the id of this content, without asking git."""
+    algorithm = hashlib.sha1 if len(blob) == 40 else hashlib.sha256
+    return algorithm(b"blob %d\0%s" % (len(data), data), usedforsecurity=False).hexdigest() == blob
 
 
 def has_identity(repo: Repo) -> bool:

@@ -5,7 +5,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from gitmem.core.text import printable, shorten
-from gitmem.git import commits, journal
+from gitmem.git import commits
 from gitmem.git.journal import Journal
 from gitmem.git.repo import Change
 from gitmem.ops.summary import summarise
@@ -55,23 +55,20 @@ def commit(workspace: Workspace, title: str, work: Work) -> Report:
         landing.check_out(repo, [c for c in changes if not (c.before and c.path in mirrored)], workspace.warn)
         workspace.warn(f"written but not committed, because a {unfinished} is in progress; commit it afterwards")
         return report
-    identity = {} if commits.has_identity(repo) else commits.STAND_IN
+    title = "gitmem: " + printable(shorten(title, 64))
+    draft = commit_draft(workspace, head, title, printable(summarise(report)))
+    return replace(report, commit=land(workspace, head, changes, draft, title))
+
+
+def commit_draft(workspace: Workspace, head: str | None, title: str, body: str) -> commits.Draft:
+    identity = {} if commits.has_identity(workspace.repo) else commits.STAND_IN
     if identity:
         workspace.warn("git does not know who you are, so this is committed as gitmem; set user.name and user.email")
-    title = "gitmem: " + printable(shorten(title, 64))
-    message = f"{title}\n\n{printable(summarise(report))}".strip()
-    return replace(
-        report, commit=land(workspace, head, changes, commits.new_draft(repo, head, message, identity), title)
-    )
+    return commits.new_draft(workspace.repo, head, f"{title}\n\n{body}".strip(), identity)
 
 
 def land(workspace: Workspace, head: str | None, changes: list[Change], draft: commits.Draft, reason: str) -> str:
     """Move HEAD to a commit with these changes, and bring the index and the working tree along."""
-    repo = workspace.repo
-    new = commits.build(repo, head, changes, draft)
-    entry = Journal(head, changes)
-    journal.write(repo, entry)
-    commits.move_head(repo, head, new, reason, draft.env)
-    landing.settle(repo, entry, new, workspace.warn)
-    journal.clear(repo)
+    new = commits.build(workspace.repo, head, changes, draft)
+    landing.advance(workspace.repo, Journal(head, changes), new, reason, draft.env, workspace.warn)
     return new

@@ -1,6 +1,7 @@
 """Bringing the index and the working tree up to what gitmem put into a commit, around the user's own edits."""
 
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 
 from gitmem.core.problems import GitmemError, Unreadable, Warn
@@ -8,6 +9,16 @@ from gitmem.git import journal
 from gitmem.git.journal import Journal
 from gitmem.git.repo import Change, GitError, Repo
 from gitmem.store import files
+
+
+def advance(repo: Repo, entry: Journal, new: str, reason: str, env: Mapping[str, str], warn: Warn) -> None:
+    """Move HEAD to a commit that gitmem has built, and bring the index and the working tree along."""
+    from gitmem.git import commits  # here, as post-commit seldom needs it
+
+    journal.write(repo, entry)
+    commits.move_head(repo, entry.head, new, reason, env)
+    settle(repo, entry, new, warn)
+    journal.clear(repo)
 
 
 def settle(repo: Repo, entry: Journal, head: str | None, warn: Warn) -> bool:
@@ -61,15 +72,28 @@ def _carried(repo: Repo, change: Change, after: bytes | None, current: bytes | N
     before = _content(repo, change.before)
     if current in (before, after):
         return after
-    if current is None or before is None:
-        return current
+    if current is None:
+        return None
+    if before is None:
+        return after if _is_page(after) and _is_page(current) else current
     if after is None:
         return None if current.replace(b"\r\n", b"\n") == before else current
-    if "bank/entries/" not in change.path:
-        return current
-    from gitmem.core import entryfile
+    if "bank/entries/" in change.path:
+        from gitmem.core import entryfile
 
-    return entryfile.merge(change.path, before, after, current)
+        return entryfile.merge(change.path, before, after, current)
+    if change.path.rpartition("/")[2] == "MEMORY.md":
+        from gitmem.core import memory_block
+
+        return memory_block.carry(before, after, current)
+    converted = current.replace(b"\r\n", b"\n") == before and _is_page(after)  # by core.autocrlf, not by a person
+    return after.replace(b"\n", b"\r\n") if converted else current
+
+
+def _is_page(data: bytes | None) -> bool:
+    from gitmem.core import pages
+
+    return pages.is_generated(data or b"")
 
 
 def _update_index(repo: Repo, changes: list[Change], exact: set[str]) -> None:
