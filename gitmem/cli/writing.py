@@ -164,9 +164,10 @@ def reindex(as_json: bool) -> None:
 
 
 @click.command(hidden=True)
-@click.argument("name", type=click.Choice(["pre-commit", "post-commit"]))
-def hook(name: str) -> None:
+@click.argument("name", type=click.Choice(["pre-commit", "post-commit", "pre-push", "reference-transaction"]))
+@click.argument("args", nargs=-1)
+def hook(name: str, args: tuple[str, ...]) -> None:
     """For the hooks, when the Python that `init` ran on is gone."""
     from gitmem.cli.hook import run
 
-    run(name)
+    run(name, *args)

@@ -40,7 +40,7 @@ def write(repo: Repo, journal: Journal) -> None:
 
 
 def clear(repo: Repo) -> None:
-    hooks.disarm(repo)
+    hooks.disarm(repo, hooks.BEFORE_MESSAGE)
     for name in ("gitmem-unstage", "gitmem-journal"):
         (repo.git_dir / name).unlink(missing_ok=True)
 
@@ -58,4 +58,4 @@ def leave_unstage_order(repo: Repo, changes: list[Change]) -> None:
     """For the prepare-commit-msg hook, which obeys it only in the commit that the first line describes."""
     commit = f"{repo.env.get('GIT_AUTHOR_DATE', '')} {repo.env.get('GIT_INDEX_FILE', '')}\n"
     (repo.git_dir / "gitmem-unstage").write_bytes(os.fsencode(commit) + index_info(undone(changes)))
-    hooks.arm(repo)
+    hooks.arm(repo, hooks.BEFORE_MESSAGE)
