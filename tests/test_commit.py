@@ -365,6 +365,7 @@ def test_two_clones_make_the_same_bytes_and_merge_cleanly(ws, at):
     clone.day(3, "Fact(c): there")
     clone.git("pull", "-q", "--no-rebase")
     assert len(clone.entries()) == 4
+    clone.memory.consolidate(apply=True)  # writes the views
     assert clone.memory.consolidate(apply=True).commit is None
 
 

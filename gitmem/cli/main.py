@@ -24,6 +24,7 @@ COMMANDS = {
     "add": "writing.add",
     "retract": "writing.retract",
     "consolidate": "writing.consolidate",
+    "schedule": "schedule.schedule",
     "status": "writing.status",
     "reindex": "writing.reindex",
     "uninstall": "writing.uninstall",

@@ -6,7 +6,7 @@ from gitmem.core import dates, lifecycle
 from gitmem.core.problems import check_limit
 from gitmem.core.text import count
 from gitmem.git.repo import Change
-from gitmem.ops import writing
+from gitmem.ops import views, writing
 from gitmem.ops.learning import chains, hand_edits, reading
 from gitmem.store.committed import Committed, NoteVersion, with_committed
 from gitmem.store.draft import Draft, Report
@@ -15,7 +15,7 @@ from gitmem.store.workspace import Workspace, today
 BATCH = 500  # notes to a commit, so that an interrupted run keeps what it has done
 
 
-def consolidate(workspace: Workspace, *, apply: bool, limit: int | None = None) -> Report:
+def consolidate(workspace: Workspace, *, apply: bool, limit: int | None = None, with_views: bool = True) -> Report:
     if not apply:
         return preview(workspace, limit)
     with writing.turn(workspace):
@@ -26,8 +26,9 @@ def consolidate(workspace: Workspace, *, apply: bool, limit: int | None = None) 
             batch = pending[start : start + size]
             title = f"extract from {count(len(batch), 'note')}" if batch else "repair entries"
 
-            def work(draft: Draft, batch: list[NoteVersion] = batch, start: int = start) -> None:
+            def work(draft: Draft, batch: list[NoteVersion] = batch, start: int = start) -> list[Change]:
                 _catch_up(draft, batch, repair=not start, done=start, total=len(pending))
+                return views.refresh(draft) if with_views and start + size >= len(pending) else []
 
             total = _sum(total, writing.commit(workspace, title, work))
         return total
@@ -36,8 +37,9 @@ def consolidate(workspace: Workspace, *, apply: bool, limit: int | None = None) 
 def plan_for_push(workspace: Workspace, head: str) -> tuple[list[Change], Report]:
     """All that consolidation would change in `head`, for one commit. No ref, index or working file is touched."""
 
-    def work(draft: Draft) -> None:
+    def work(draft: Draft) -> list[Change]:
         _catch_up(draft, _pending(draft.committed, None), repair=True, done=0, total=0)
+        return views.refresh(draft)
 
     return writing.plan(workspace, head, work)
 

@@ -177,6 +177,13 @@ class Memory:
         with self._open() as workspace:
             return consolidate.consolidate(workspace, apply=apply, limit=limit)
 
+    def schedule(self, kind: str) -> str:
+        """A nightly consolidation for "cron", "systemd" or "openclaw", as text. Nothing is installed."""
+        from gitmem.ops import schedule
+
+        with self._open() as workspace:
+            return schedule.render(workspace, kind)
+
     def status(self) -> Status:
         from gitmem.ops import health
 

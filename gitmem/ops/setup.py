@@ -109,7 +109,7 @@ def _install(workspace: Workspace) -> Setup:
     hooks.install(repo, workspace.name, files.shipped("hooks"))
     workspace.tell_hooks()
     _mention_tracked_hooks(workspace)
-    report = consolidate.consolidate(workspace, apply=True)
+    report = consolidate.consolidate(workspace, apply=True, with_views=False)
     health.warm_up(workspace)
     report = replace(report, commit=report.commit or first.commit)
     return Setup(root, tuple(written), *health.uncommitted_notes(workspace), report)
