@@ -13,12 +13,14 @@ if TYPE_CHECKING:
     from gitmem.ops.health import Status
     from gitmem.ops.lookup import Passage, Subject
     from gitmem.ops.memory import Memory, init
+    from gitmem.ops.revisions import Diff
     from gitmem.ops.setup import Setup
     from gitmem.ops.trace import Commit, Trace
     from gitmem.store.draft import Report
 else:
     _HOMES = {
         "Commit": "ops.trace",
+        "Diff": "ops.revisions",
         "Entry": "core.entry",
         "GitmemError": "core.problems",
         "Hit": "index.ranking",
@@ -40,6 +42,6 @@ else:
 
 
 __all__ = [
-    "Commit", "Entry", "GitmemError", "Hit", "Memory", "Passage", "Problem",
+    "Commit", "Diff", "Entry", "GitmemError", "Hit", "Memory", "Passage", "Problem",
     "Report", "Setup", "Status", "Subject", "Trace", "init",
 ]  # fmt: skip

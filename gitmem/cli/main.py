@@ -20,6 +20,7 @@ COMMANDS = {
     "show": "reading.show",
     "get": "reading.get",
     "subjects": "reading.subjects",
+    "diff": "comparing.diff",
     "note": "writing.note",
     "add": "writing.add",
     "retract": "writing.retract",

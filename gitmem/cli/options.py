@@ -85,6 +85,8 @@ def filter_options(command: F) -> F:
         click.option("--type", type=click.Choice(["entry", "chunk"]), help="Only entries, or only chunks of notes."),
         click.option("--since", type=Date(), help="Only from this day on."),
         click.option("--until", type=Date(), help="Only up to and including this day."),
+        click.option("--as-of", type=Date(), help="What was true on this day."),
+        click.option("--at", metavar="REV", help="What the repository knew at this revision."),
         click.option("--include-inactive", is_flag=True, help="Also superseded, expired and retracted entries."),
     ]
     for option in reversed(options):

@@ -10,7 +10,7 @@ import click
 import gitmem
 from gitmem.cli import as_json as json_output
 from gitmem.cli import as_text
-from gitmem.cli.options import Command, Text, directory, json_option, limit_option, memory, terminal
+from gitmem.cli.options import Command, Date, Text, directory, json_option, limit_option, memory, terminal
 from gitmem.core.decoding import MAX_FILE_BYTES, decode
 from gitmem.core.entry import KINDS
 from gitmem.core.text import printable
@@ -93,6 +93,7 @@ def note(text: tuple[str, ...], as_json: bool) -> None:
 @click.option("--project", help="The project that it belongs to.")
 @click.option("--tag", "tags", multiple=True, help="Something that it mentions. May be repeated.")
 @click.option("--supersedes", multiple=True, metavar="ID", help="An entry that it replaces. May be repeated.")
+@click.option("--expires", type=Date(), help="The last day on which it holds.")
 @json_option
 def add(text: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Write an entry, and commit it.

@@ -56,3 +56,28 @@ def author_day(repo: Repo) -> str:
     """In a commit hook, the author's day of the commit that is being made."""
     stated = re.fullmatch(r"@(\d+) ([+-]\d{4})", repo.env.get("GIT_AUTHOR_DATE", ""))
     return day_of(*(stated.groups() if stated else repo.run("var", "GIT_AUTHOR_IDENT").split()[-2:]))
+
+
+def commit_day(repo: Repo, commit: str) -> str:
+    """The author's day of a commit."""
+    found = re.search(rb"^author .* (\d+) ([+-]\d{4})$", repo.read(commit) or b"", re.MULTILINE)
+    return day_of(found[1].decode(), found[2].decode()) if found else day_of("0", "+0000")
+
+
+def resolve(repo: Repo, name: str) -> str | None:
+    """The commit that a revision names, if it names one."""
+    # In two steps, since a search such as `:/words` would take a suffix for part of its pattern.
+    for suffix in ("", "^{commit}"):
+        if name.startswith("-") or not name.isprintable():
+            return None
+        name = repo.run("rev-parse", "-q", "--verify", name + suffix, allow=[1, 128]).strip()
+        if not re.fullmatch("[0-9a-f]{40,64}", name):
+            return None
+    return name
+
+
+def last_commit_by(repo: Repo, day: str) -> str | None:
+    """The last commit of the current branch whose author's day is this one or an earlier one."""
+    head = repo.head()
+    out = repo.run("rev-list", "--first-parent", "--format=%aI", head) if head else ""
+    return next((sha for sha, then in re.findall(r"commit (\w+)\n(.{10})", out) if then <= day), None)

@@ -1,12 +1,11 @@
-"""The memory as the working tree has it: a SQLite catalog and a tantivy index that are kept in step."""
+"""The memory as the working tree or a revision has it: a SQLite catalog and a tantivy index that are kept in step."""
 
 import json
-import os
 import sqlite3
 import zlib
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import tantivy
 
@@ -19,6 +18,9 @@ from gitmem.index.scan import Scan
 from gitmem.store import files, tables
 from gitmem.store.database import discard, open_cache
 from gitmem.store.workspace import Workspace, today
+
+if TYPE_CHECKING:
+    from gitmem.index.tree import Tree
 
 T = TypeVar("T")
 FILE, FOLDER = "catalog.sqlite", "tantivy"
@@ -47,7 +49,7 @@ class OutOfStep(Exception):
 
 class Catalog:
     def __init__(self, workspace: Workspace) -> None:
-        self.workspace, self.today = workspace, today()
+        self.workspace, self.today = workspace, workspace.revision.day if workspace.revision else today()
         self.folder = files.inside(workspace.local, FOLDER)
         settings = workspace.settings
         self.db = open_cache(workspace.local / FILE, _SCHEMA, fulltext.VERSION, settings.notes, settings.exclude)
@@ -68,7 +70,11 @@ class Catalog:
             rmtree(self.folder, ignore_errors=True)
         elif expected != fulltext.manifest(self.folder):
             raise OutOfStep("its files were damaged, or a write was cut short")
-        found = Scan(self.workspace, self.db)
+        found: Scan | Tree = Scan(self.workspace, self.db)
+        if revision := self.workspace.revision:
+            from gitmem.index import tree
+
+            found = tree.Tree(self.workspace, self.db, revision.commit)
         found.run(thorough=thorough)
         paths = sorted(found.changed)
         for start in range(0, len(paths), BATCH):
@@ -76,11 +82,11 @@ class Catalog:
         found.save()
         self.db.commit()
 
-    def _take(self, found: Scan, paths: list[str], done: int, total: int) -> None:
+    def _take(self, found: "Scan | Tree", paths: list[str], done: int, total: int) -> None:
         writer = None
         for number, path in enumerate(paths, done + 1):
             self.workspace.progress("Indexing", number, total)
-            outdated, documents = self._take_file(path, found.changed[path], found.started)
+            outdated, documents = self._take_file(found, path)
             if not (outdated or documents):
                 continue
             writer = writer or self.index.writer(64_000_000, 1)
@@ -95,17 +101,17 @@ class Catalog:
             self.db.remember("manifest", fulltext.manifest(self.folder))
         self.db.commit()
 
-    def _take_file(self, path: str, info: os.stat_result | None, now: int) -> tuple[int | None, list[tantivy.Document]]:
+    def _take_file(self, found: "Scan | Tree", path: str) -> tuple[int | None, list[tantivy.Document]]:
         """Update the catalog. Returns the number of the file whose documents are out of date, and the new ones."""
         role = self.workspace.settings.role(path)
         data, problems = None, []
         try:
-            data = files.read(self.workspace.root / path) if info else None
+            data = found.read(path)
         except Unreadable as error:
             problems = [error.at(path)]
         digest = None if data is None else f"{len(data)} {zlib.crc32(data)}"
         old = self.db.execute("SELECT id, digest FROM files WHERE path = ?", (path,)).fetchone()
-        times = (scan.settled_stamp(info, now), min(info.st_mtime_ns, now)) if info else None
+        times = found.times(path)
         if old and times and digest and old[1] == digest:
             self.db.execute("UPDATE files SET stamp = ?, mtime = ? WHERE id = ?", (*times, old[0]))
             return None, []
@@ -178,13 +184,14 @@ class Catalog:
             raise OutOfStep("it names an entry that the catalog lacks")
         return entry
 
-    def entry_of_chunk(self, chunk: Chunk) -> Entry | None:
-        """The entry that this statement made or restated. If it stands for several, the latest."""
+    def entry_of_chunk(self, chunk: Chunk, day: str | None = None) -> Entry | None:
+        """The entry that this statement made or restated. If it stands for several, the latest by `day`."""
         ids = {row.entry for row in self.ledger.by_key([chunk.key or ""]).get(chunk.key or "", []) if row.entry}
         found = [entry for entry_id in ids if (entry := self.entries.get(entry_id))]
         if not ids and chunk.said:  # an edit nearby, not yet committed, has changed the statement's key
             same = [entry for entry in self.entries.saying(chunk.said) if entry.source_path == chunk.path]
             found = [entry for entry in same if chunk.date in (None, entry.valid_from)]
+        found = [entry for entry in found if day and (entry.valid_from or "9")[:10] <= day] or found
         return lifecycle.in_order(found)[-1] if found else None
 
     def problems(self) -> list[Problem]:

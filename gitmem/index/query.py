@@ -35,6 +35,7 @@ class Filters:
     since: str | None = None
     until: str | None = None
     include_inactive: bool = False
+    as_of: str | None = None
 
     def admits_date(self, date: str | None) -> bool:
         if not (self.since or self.until):
@@ -107,6 +108,9 @@ def _filters(filters: Filters) -> list[tuple[Occur, Query]]:
     if filters.since or filters.until:
         first, last = dates.ordinal(filters.since or "0001-01-01"), dates.ordinal(filters.until or "9999-12-31")
         queries.append(Query.range_query(schema, "day", FieldType.Unsigned, first, last))
+    if filters.as_of:  # later entries stay in, as they lead to the ones that held then
+        known = Query.range_query(schema, "day", FieldType.Unsigned, 0, dates.ordinal(filters.as_of))
+        queries.append(_any([known, Query.term_query(schema, "filter", "type entry", "basic")]))
     return [(Occur.Must, Query.const_score_query(query, 0.0)) for query in queries]
 
 

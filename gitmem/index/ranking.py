@@ -36,7 +36,7 @@ class Hit:
     collection: str
     entry: Entry | None = None
     stale_lines: tuple[int, ...] = ()  # lines of a chunk whose statement no longer holds
-    replaced_by: tuple[Entry, ...] = ()  # for a stale chunk or an inactive entry, what holds now
+    replaced_by: tuple[Entry, ...] = ()  # for a stale chunk or an inactive entry, what holds now, or held then
 
 
 def search(catalog: Catalog, text: str, filters: Filters, limit: int) -> list[Hit]:
@@ -59,7 +59,7 @@ def search(catalog: Catalog, text: str, filters: Filters, limit: int) -> list[Hi
             if len(hits) >= wanted:
                 break
         if len(hits) >= limit or len(found) < depth:
-            return _weighed(catalog, list(hits.values()))[:limit]
+            return _weighed(catalog, list(hits.values()), filters.as_of or catalog.today)[:limit]
         depth *= 4
 
 
@@ -86,25 +86,44 @@ def _hits(catalog: Catalog, scores: dict[int, float], filters: Filters) -> Itera
             score, chunk = scores[document], chunks.get(document)
             if chunk is None and document % (1 << POSITION_BITS):
                 raise OutOfStep("it names a line that the catalog lacks")
-            stored = catalog.entry_of_chunk(chunk) if chunk else catalog.entry_of_document(document)
-            entry = stored and catalog.resolved(stored)
-            if not (stored and entry):
+            stored = catalog.entry_of_chunk(chunk, filters.as_of) if chunk else catalog.entry_of_document(document)
+            if not stored:
                 assert chunk
                 yield _chunk_hit(chunk, score)
                 continue
-            if entry.superseded_by and entry.id not in heads:
-                newest = map(catalog.resolved, lifecycle.heads(stored, catalog.entries))
-                heads[entry.id] = tuple(other for other in newest if other.status == "active")
-            current = heads.get(entry.id, ())
+            entry = seen_on(catalog, stored, filters.as_of)
+            if (not entry or entry.superseded_by) and stored.id not in heads:
+                heads[stored.id] = _in_its_place(catalog, stored, filters.as_of)
+            current = heads.get(stored.id, ())
             # What replaced a match is the answer, even if it shares no word with the question.
             yield from (_entry_hit(catalog, other, score) for other in current if filters.admits(other))
-            if filters.admits(entry):
+            if not entry:  # a line without a date of its own is as late as its entry
+                yield from [_chunk_hit(chunk, score)] if chunk and chunk.date else []
+            elif filters.admits(entry):
                 yield replace(_entry_hit(catalog, entry, score, chunk), replaced_by=current)
             elif chunk and entry.status == "active":
                 yield _chunk_hit(chunk, score)
             elif chunk and (filters.type == "chunk" or filters.include_inactive or filters.since or filters.until):
                 stale = tuple(range(chunk.line, chunk.last + 1))
                 yield replace(_chunk_hit(chunk, score), stale_lines=stale, replaced_by=current)
+
+
+def seen_on(catalog: Catalog, stored: Entry, day: str | None) -> Entry | None:
+    """The entry with its status on that day, or else today. None if it is from a later day."""
+    if not day:
+        return catalog.resolved(stored)
+    from gitmem.core import past
+
+    return past.on_day(stored, catalog.entries, day) if past.has_begun(stored, day, catalog.today) else None
+
+
+def _in_its_place(catalog: Catalog, stored: Entry, day: str | None) -> tuple[Entry, ...]:
+    if not day:
+        newest = map(catalog.resolved, lifecycle.heads(stored, catalog.entries))
+        return tuple(other for other in newest if other.status == "active")
+    from gitmem.core import past
+
+    return tuple(past.holders(stored, catalog.entries, day, catalog.today))
 
 
 def _heading(chunk: Chunk | None) -> str | None:
@@ -142,10 +161,10 @@ def _entry_hit(catalog: Catalog, entry: Entry, score: float, source: Chunk | Non
     )
 
 
-def _weighed(catalog: Catalog, hits: list[Hit]) -> list[Hit]:
+def _weighed(catalog: Catalog, hits: list[Hit], today: str) -> list[Hit]:
     uses = access.counts(catalog.workspace, [hit.entry.id for hit in hits if hit.entry])
     # Age counts from the newest hit, not from today, so that an old workspace ranks as it did when it was in use.
-    newest = min(max((dates.ordinal(hit.date) for hit in hits if hit.date), default=0), dates.ordinal(catalog.today))
+    newest = min(max((dates.ordinal(hit.date) for hit in hits if hit.date), default=0), dates.ordinal(today))
 
     def weight(hit: Hit) -> float:
         if hit.stale_lines or (hit.entry and hit.entry.status != "active"):

@@ -66,6 +66,14 @@ class Scan:
         if large and not quick:
             self._notes["checked"] = str(self.started / 1e9)
 
+    def read(self, path: str) -> bytes | None:
+        return files.read(self.workspace.root / path) if self.changed[path] else None
+
+    def times(self, path: str) -> tuple[str, int] | None:
+        """The stamp and mtime to keep for a changed file, or None if it is gone."""
+        info = self.changed[path]
+        return (settled_stamp(info, self.started), min(info.st_mtime_ns, self.started)) if info else None
+
     def save(self) -> None:
         """Call this once the changed files are indexed."""
         for path, state in self._folders.items():
@@ -198,6 +206,6 @@ def problems(workspace: Workspace, db: Cache) -> list[Problem]:
         part for row in db.execute("SELECT problems FROM folders WHERE problems != ''") for part in row[0].split("\0")
     ]
     found = [Problem(path, None, message) for path, message in zip(fields[::2], fields[1::2], strict=True)]
-    if (workspace.root / "MEMORY.md").is_symlink() and "" not in workspace.settings.notes:
+    if not workspace.revision and (workspace.root / "MEMORY.md").is_symlink() and "" not in workspace.settings.notes:
         found.append(Problem("MEMORY.md", None, files.LINK))
     return found

@@ -48,9 +48,10 @@ def checked(filters: Filters) -> Filters:
         raise GitmemError(f"the type must be entry or chunk, not {filters.type!r}")
     subject = filters.subject and clean_subject(files.display_name(filters.subject))
     project = filters.project and files.display_name(filters.project)
-    return replace(
-        filters, subject=subject, project=project, since=as_date(filters.since), until=as_date(filters.until)
+    since, until, as_of = (
+        value and value[:10] for value in map(as_date, (filters.since, filters.until, filters.as_of))
     )
+    return replace(filters, subject=subject, project=project, since=since, until=until, as_of=as_of)
 
 
 def as_date(value: str | None) -> str | None:
@@ -72,7 +73,7 @@ def search(workspace: Workspace, query: str, filters: Filters, limit: int, *, co
 
     hits = with_catalog(workspace, work)
     entries = {entry.path: entry for entry in with_times(workspace, [hit.entry for hit in hits if hit.entry])}
-    if count_access:
+    if count_access and not (filters.as_of or workspace.revision):  # a look into the past says little of use today
         access.record(workspace, [entry.id for entry in entries.values()])
     return [replace(hit, entry=entries[hit.path]) if hit.entry else hit for hit in hits]
 
@@ -91,7 +92,8 @@ def entries(workspace: Workspace, filters: Filters, limit: int | None) -> list[E
     def work(catalog: Catalog) -> list[Entry]:
         warn_of_unread_files(catalog)
         stored = catalog.entries.with_subject_prefix(filters.subject) if filters.subject else catalog.entries.all()
-        return [entry for entry in map(catalog.resolved, stored) if filters.admits(entry)]
+        seen = (ranking.seen_on(catalog, entry, filters.as_of) for entry in stored)
+        return [entry for entry in seen if entry and filters.admits(entry)]
 
     return with_times(workspace, lifecycle.in_order(with_catalog(workspace, work, thorough=True))[::-1][:limit])
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeVar
 
 from gitmem.core.problems import GitmemError
 from gitmem.index.query import Filters
@@ -19,9 +19,12 @@ if TYPE_CHECKING:
     from gitmem.index.ranking import Hit
     from gitmem.ops.health import Status
     from gitmem.ops.lookup import Passage, Subject
+    from gitmem.ops.revisions import Diff
     from gitmem.ops.setup import Setup
     from gitmem.ops.trace import Trace
     from gitmem.store.draft import Report
+
+T = TypeVar("T")
 
 
 def _listener(
@@ -81,6 +84,15 @@ class Memory:
             with workspace.repo:
                 yield workspace
 
+    def _read(self, at: str | None, work: Callable[[Workspace], list[T]]) -> list[T]:
+        with self._open() as workspace:
+            if at is None:
+                return work(workspace)
+            from gitmem.ops import revisions
+
+            with revisions.at(workspace, at) as then:
+                return work(then) if then else []
+
     def search(
         self,
         query: str,
@@ -92,13 +104,16 @@ class Memory:
         type: str | None = None,
         since: str | None = None,
         until: str | None = None,
+        as_of: str | None = None,
+        at: str | None = None,
         include_inactive: bool = False,
         count_access: bool = True,
     ) -> list[Hit]:
-        """Entries and chunks of notes, best first."""
-        filters = Filters(kind, project, subject, type, since, until, include_inactive)
-        with self._open() as workspace:
-            return lookup.search(workspace, query, filters, limit, count_access=count_access)
+        """Entries and chunks of notes, best first: of today, `as_of` a day, or `at` a revision."""
+        filters = Filters(kind, project, subject, type, since, until, include_inactive, as_of)
+        return self._read(
+            at, lambda workspace: lookup.search(workspace, query, filters, limit, count_access=count_access)
+        )
 
     def entries(
         self,
@@ -109,13 +124,13 @@ class Memory:
         subject: str | None = None,
         since: str | None = None,
         until: str | None = None,
+        as_of: str | None = None,
+        at: str | None = None,
         include_inactive: bool = False,
     ) -> list[Entry]:
         """Entries, newest first."""
-        with self._open() as workspace:
-            return lookup.entries(
-                workspace, Filters(kind, project, subject, None, since, until, include_inactive), limit
-            )
+        filters = Filters(kind, project, subject, None, since, until, include_inactive, as_of)
+        return self._read(at, lambda workspace: lookup.entries(workspace, filters, limit))
 
     def show(self, id: str) -> tuple[Entry, Passage | None]:
         """One entry, and its source if the note still has it. The start of an id will do."""
@@ -138,6 +153,13 @@ class Memory:
         with self._open() as workspace:
             return trace.log(workspace, subject, limit)
 
+    def diff(self, start: str, end: str | None = None) -> Diff:
+        """What changed between two revisions or two dates. `end` defaults to now."""
+        from gitmem.ops import revisions
+
+        with self._open() as workspace:
+            return revisions.diff(workspace, start, end)
+
     def note(self, text: str) -> tuple[str, Report]:
         """Append to today's note and commit it. Returns its path, and what was learned."""
         from gitmem.ops import remember
@@ -155,13 +177,14 @@ class Memory:
         project: str | None = None,
         tags: Sequence[str] = (),
         supersedes: Sequence[str] = (),
+        expires: str | None = None,
     ) -> tuple[Entry, Report]:
         """Write an entry and commit it. If an active entry says the same already, that one is returned."""
         from gitmem.ops import remember
 
         tags, supersedes = ([value] if isinstance(value, str) else value for value in (tags, supersedes))
         with self._open() as workspace:
-            return remember.add(workspace, text, kind, subject, importance, project, tags, supersedes)
+            return remember.add(workspace, text, kind, subject, importance, project, tags, supersedes, expires)
 
     def retract(self, id: str) -> tuple[Entry, Report]:
         """Mark an entry as never true, and commit that."""
@@ -192,9 +215,11 @@ class Memory:
 
     def reindex(self) -> Status:
         """Rebuild `.memory/`. Access counts are kept."""
+        from gitmem.index import snapshots
         from gitmem.ops import health
 
         with self._open() as workspace:
+            snapshots.clear(workspace)
             return health.reindex(workspace)
 
     def uninstall(self) -> None:

@@ -60,6 +60,7 @@ def add(
     project: str | None,
     tags: Sequence[str],
     supersedes: Sequence[str],
+    expires: str | None,
 ) -> tuple[Entry, Report]:
     text, day = _clean(workspace, text, MAX_TEXT), today()
     if kind not in KINDS:
@@ -68,6 +69,8 @@ def add(
         raise GitmemError("the importance must be a number from 0 to 1")
     if re.search(r"^(?:<{7}|>{7}) ", text, re.MULTILINE):
         raise GitmemError("the text has conflict markers in it")
+    if (expires := lookup.as_date(expires)) and expires[:10] < day:
+        workspace.warn(f"{expires} has passed, so the entry is expired from the start")
     project = project and one_line(_clean(workspace, project, 200))
     # Part by part, or `password:policy` would pass for a credential.
     subject = clean_subject(":".join(_clean(workspace, p, 200) for p in (subject or "").split(":", 20) if p.strip()))
@@ -80,6 +83,7 @@ def add(
         project=project or None,
         tags=tuple(dict.fromkeys([*(one_line(_clean(workspace, tag, 200)) for tag in tags), *tags_in(text)])),
         valid_from=day,
+        expires=expires,
         text=text,
         path="",
     )
@@ -88,7 +92,10 @@ def add(
     def work(draft: Draft) -> None:
         older = tuple(lookup.by_id(draft.entries, name).id for name in supersedes)
         saying = sayings.Saying(replace(entry, supersedes=older), entry_id[6:], "manual/1", bool(subject))
-        made.append(sayings.say(draft, saying))
+        said = sayings.say(draft, saying)
+        if said and expires and said.expires != expires:  # it was known already, but its last day is news
+            said = draft.put(replace(said, expires=expires))
+        made.append(said)
 
     with writing.turn(workspace):
         report = writing.commit(workspace, f"add {kind}: {text}", work)

@@ -33,7 +33,8 @@ class History:
         repo, prefix = self.workspace.repo, self.workspace.prefix
         shallow = repo.common_dir / "shallow"
         depth = str(shallow.stat().st_mtime_ns) if shallow.exists() else ""  # a deeper fetch adds history below HEAD
-        old, head = self.db.recall("commit"), repo.head()
+        revision = self.workspace.revision
+        old, head = self.db.recall("commit"), revision.commit if revision else repo.head()
         if (old, self.db.recall("depth")) == (head, depth):
             return
         if not head or self.db.recall("depth") != depth:

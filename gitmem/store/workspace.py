@@ -8,6 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
 from pathlib import Path
+from typing import NamedTuple
 
 from gitmem.core import settings
 from gitmem.core.problems import GitmemError, Progress, Unreadable, Warn
@@ -23,6 +24,11 @@ class Listener:
 
     warn: Warn = lambda message: None
     progress: Progress = lambda what, done, total: None
+
+
+class Revision(NamedTuple):
+    commit: str
+    day: str  # stands for today, so that what had not expired yet is still active
 
 
 def today() -> str:
@@ -64,7 +70,14 @@ class Workspace:
         self.prefix = "" if self.name == "." else self.name + "/"  # from the repository's root to this one
         self.settings = read_settings(root)
         self.warn, self.progress = listener.warn, listener.progress
+        self.revision: Revision | None = None  # if set, readers follow it instead of the working tree and HEAD
         self._local: Path | None = None
+
+    def at(self, revision: Revision, settings: Settings, caches: Path) -> "Workspace":
+        """The same workspace as a commit has it, for reading only."""
+        then = Workspace(self.root, Listener(self.warn, self.progress), self.repo)
+        then.revision, then.settings, then._local = revision, settings, caches
+        return then
 
     def pathspecs(self) -> list[str]:
         """Every place that can hold a memory file, from the repository's root."""
