@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from gitmem.ops.health import Status
     from gitmem.ops.lookup import Passage, Subject
     from gitmem.ops.memory import Memory, init
+    from gitmem.ops.moving.importing import Import
     from gitmem.ops.revisions import Diff
     from gitmem.ops.setup import Setup
     from gitmem.ops.trace import Commit, Trace
@@ -24,6 +25,7 @@ else:
         "Entry": "core.entry",
         "GitmemError": "core.problems",
         "Hit": "index.ranking",
+        "Import": "ops.moving.importing",
         "Memory": "ops.memory",
         "Passage": "ops.lookup",
         "Problem": "core.problems",
@@ -42,6 +44,6 @@ else:
 
 
 __all__ = [
-    "Commit", "Diff", "Entry", "GitmemError", "Hit", "Memory", "Passage", "Problem",
+    "Commit", "Diff", "Entry", "GitmemError", "Hit", "Import", "Memory", "Passage", "Problem",
     "Report", "Setup", "Status", "Subject", "Trace", "init",
 ]  # fmt: skip

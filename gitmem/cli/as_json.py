@@ -15,9 +15,9 @@ if TYPE_CHECKING:
     from gitmem import Hit, Trace
 
 
-def emit(value: object) -> None:
-    """One line. Characters that a terminal would obey, or take for a line end, are escaped."""
-    text = json.dumps(value, ensure_ascii=False, default=fields)
+def emit(value: object, indent: int | None = None) -> None:
+    """One line by default. Characters that a terminal would obey, or take for a line end, are escaped."""
+    text = json.dumps(value, ensure_ascii=False, default=fields, indent=indent)
     click.echo(
         re.sub("[\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]", lambda m: f"\\u{ord(m[0]):04x}", text).encode()
     )

@@ -26,6 +26,8 @@ COMMANDS = {
     "retract": "writing.retract",
     "consolidate": "writing.consolidate",
     "schedule": "schedule.schedule",
+    "import": "moving.import_state",
+    "export": "moving.export_state",
     "status": "writing.status",
     "reindex": "writing.reindex",
     "uninstall": "writing.uninstall",

@@ -9,7 +9,7 @@ import click
 
 import gitmem
 from gitmem.cli import as_json as json_output
-from gitmem.cli import as_text
+from gitmem.cli import as_text, moving
 from gitmem.cli.options import Command, Date, Text, directory, json_option, limit_option, memory, terminal
 from gitmem.core.decoding import MAX_FILE_BYTES, decode
 from gitmem.core.entry import KINDS
@@ -43,17 +43,21 @@ def _emit_entry(entry: gitmem.Entry, report: gitmem.Report, as_json: bool, verb:
 def init(folder: str, dry_run: bool, as_json: bool) -> None:
     """Make or adopt a workspace, and install the hooks.
 
-    It extracts from the notes that are committed already, commits only its own files, and is safe to repeat.
-    Run it after cloning a workspace, too.
+    It imports a bank/state.json if there is one, extracts from the notes that are committed already, commits only
+    its own files, and is safe to repeat. Run it after cloning a workspace, too.
     """
     done = gitmem.init(
         directory() / folder, dry_run=dry_run, on_warning=terminal().warn, on_progress=terminal().progress
     )
+    if done.imported:
+        moving.warn_of(done.imported)
     _warn_of(done.report)
     if as_json:
         own = {name: value for name, value in vars(done).items() if name != "report"}
         json_output.emit(own | vars(done.report))
     else:
+        if done.imported:
+            as_text.emit(moving.lines(done.imported, dry_run=dry_run))
         as_text.emit(as_text.setup(done, dry_run=dry_run))
 
 

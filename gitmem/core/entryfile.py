@@ -64,6 +64,11 @@ def parse(path: str, data: bytes) -> EntryFile:
     return EntryFile(entry, missing, (filled[0] + 1, filled[-1] + 1), problems + found)
 
 
+def read_field(name: str, raw: object) -> object:
+    """A field's value from a string or a list of them. A `ValueError` says what it must be instead."""
+    return _READERS[name](raw)
+
+
 def salvage_id(data: bytes) -> str | None:
     """The id in a file that cannot be parsed, so that a typo in an entry does not pass for its deletion."""
     match = re.search(rb"^id: *[\"']?([\w:-]+)", data[:2000], re.MULTILINE)

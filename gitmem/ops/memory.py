@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from gitmem.core.problems import GitmemError
 from gitmem.index.query import Filters
@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from gitmem.index.ranking import Hit
     from gitmem.ops.health import Status
     from gitmem.ops.lookup import Passage, Subject
+    from gitmem.ops.moving.importing import Import
     from gitmem.ops.revisions import Diff
     from gitmem.ops.setup import Setup
     from gitmem.ops.trace import Trace
@@ -206,6 +207,20 @@ class Memory:
 
         with self._open() as workspace:
             return schedule.render(workspace, kind)
+
+    def import_state(self, path: str | PathLike[str]) -> Import:
+        """Bring in what is new in a `bank/state.json`, and commit it. Safe to repeat."""
+        from gitmem.ops.moving import importing
+
+        with self._open() as workspace:
+            return importing.import_state(workspace, Path(path))
+
+    def export_state(self, path: str | PathLike[str] | None = None) -> dict[str, Any]:
+        """All entries in the shape of a `bank/state.json`, which is also written to `path` if there is one."""
+        from gitmem.ops.moving import exporting
+
+        with self._open() as workspace:
+            return exporting.export_state(workspace, None if path is None else Path(path))
 
     def status(self) -> Status:
         from gitmem.ops import health

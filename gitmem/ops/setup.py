@@ -7,10 +7,13 @@ from tempfile import TemporaryDirectory
 
 from gitmem.core.problems import GitmemError
 from gitmem.core.settings import SETTINGS
+from gitmem.core.statefile import STATE, State
 from gitmem.git import commits, hooks
 from gitmem.git.repo import Change, Repo, find_root
 from gitmem.ops import consolidate, health, writing
 from gitmem.ops.learning import reading
+from gitmem.ops.moving import importing
+from gitmem.ops.moving.importing import Import
 from gitmem.store import files, landing
 from gitmem.store.draft import Draft, Report
 from gitmem.store.workspace import Listener, Workspace, read_settings
@@ -32,6 +35,7 @@ class Setup:
     untracked: tuple[str, ...]  # notes that make entries once they are committed
     ignored: tuple[str, ...]  # notes that git ignores, which can be searched but make no entries
     report: Report
+    imported: Import | None = None  # if there is a `bank/state.json`
 
 
 def init(root: Path, listener: Listener, *, dry_run: bool) -> Setup:
@@ -49,22 +53,34 @@ def init(root: Path, listener: Listener, *, dry_run: bool) -> Setup:
             f"the repository at {top} ignores this folder; run `git init` in it first, for one of its own"
         )
     settings = read_settings(root)
+    state = _state(root, listener)
     if top is None and dry_run:
         found = (path.relative_to(root).as_posix() for name in settings.notes for path in (root / name).rglob("*"))
         untracked = sorted(files.display_name(path) for path in found if settings.role(path) == "note")
-        return Setup(root, tuple(_missing(root)), tuple(untracked), (), Report())
+        return Setup(
+            root, tuple(_missing(root)), tuple(untracked), (), Report(), importing.estimate(state) if state else None
+        )
     if not dry_run:
         root.mkdir(parents=True, exist_ok=True)
     if top is None:
         commits.create_repository(root)
     workspace = Workspace(root, listener)
     with workspace.repo:
-        return _preview(workspace) if dry_run else _install(workspace)
+        return _preview(workspace, state) if dry_run else _install(workspace, state)
 
 
 def uninstall(workspace: Workspace) -> None:
     landing.recover(workspace.repo, workspace.warn)
     hooks.uninstall(workspace.repo, workspace.name)
+
+
+def _state(root: Path, listener: Listener) -> State | None:
+    try:
+        found = os.path.lexists(root / STATE)
+        return importing.load(files.inside(root, STATE), STATE, listener.progress) if found else None
+    except GitmemError as error:
+        listener.warn(f"{error}; it was not imported, so mend it and run `gitmem import {STATE}`")
+        return None
 
 
 def _missing(root: Path) -> list[str]:
@@ -77,14 +93,15 @@ def _is_new(workspace: Workspace) -> bool:
     return not (head and workspace.repo.blobs(head, [workspace.prefix + SETTINGS]))
 
 
-def _preview(workspace: Workspace) -> Setup:
+def _preview(workspace: Workspace, state: State | None) -> Setup:
     with TemporaryDirectory() as folder, workspace.keeping_caches_in(Path(folder)):
+        imported = importing.rehearse(workspace, state) if state else None
         report = consolidate.preview(workspace)
     written = _missing(workspace.root) if _is_new(workspace) else []
-    return Setup(workspace.root, tuple(written), *health.uncommitted_notes(workspace), report)
+    return Setup(workspace.root, tuple(written), *health.uncommitted_notes(workspace), report, imported)
 
 
-def _install(workspace: Workspace) -> Setup:
+def _install(workspace: Workspace, state: State | None) -> Setup:
     repo, root, prefix = workspace.repo, workspace.root, workspace.prefix
     written, first = [], Report()
     if _is_new(workspace):
@@ -109,10 +126,12 @@ def _install(workspace: Workspace) -> Setup:
     hooks.install(repo, workspace.name, files.shipped("hooks"))
     workspace.tell_hooks()
     _mention_tracked_hooks(workspace)
+    # First, so that what it covers is not extracted.
+    imported = importing.commit(workspace, state, root) if state else None
     report = consolidate.consolidate(workspace, apply=True, with_views=False)
     health.warm_up(workspace)
-    report = replace(report, commit=report.commit or first.commit)
-    return Setup(root, tuple(written), *health.uncommitted_notes(workspace), report)
+    report = replace(report, commit=report.commit or (imported.commit if imported else None) or first.commit)
+    return Setup(root, tuple(written), *health.uncommitted_notes(workspace), report, imported)
 
 
 def _mention_tracked_hooks(workspace: Workspace) -> None:

@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from datetime import UTC, datetime
 
@@ -32,6 +32,25 @@ def record(workspace: Workspace, ids: Sequence[str]) -> None:
                 DO UPDATE SET access_count = access_count + 1, last_accessed = excluded.last_accessed""",
                 ((entry_id, now) for entry_id in ids),
             )
+
+
+def bring_in(workspace: Workspace, old: Mapping[str, tuple[int, str | None]]) -> int:
+    """Add what another index has counted since it was last brought in. Returns for how many entries that was."""
+    if old:
+        with _guarded(workspace), _connect(workspace) as db:
+            db.execute("CREATE TABLE IF NOT EXISTS imported (entry_key TEXT PRIMARY KEY, access_count INTEGER)")
+            db.execute("BEGIN IMMEDIATE")
+            before = dict(db.execute("SELECT * FROM imported"))
+            more = [(key, n - before.get(key, 0), last) for key, (n, last) in old.items() if n > before.get(key, 0)]
+            db.executemany(
+                """INSERT INTO access_metrics VALUES (?, ?, ?) ON CONFLICT (entry_key) DO UPDATE
+                SET access_count = access_count + excluded.access_count,
+                last_accessed = nullif(max(ifnull(last_accessed, ''), ifnull(excluded.last_accessed, '')), '')""",
+                more,
+            )
+            db.executemany("INSERT OR REPLACE INTO imported VALUES (?, ?)", ((key, old[key][0]) for key, *_ in more))
+            return len(more)
+    return 0
 
 
 @contextmanager

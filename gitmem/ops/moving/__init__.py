@@ -1,0 +1,1 @@
+"""`import` and `export`: moving a memory in from a `bank/state.json`, and out again."""
