@@ -183,7 +183,7 @@ def test_a_covered_statement_has_only_the_imported_entry(ws, order):
     assert ws.memory.status().ok and load(ws, COVERING).commit is None
 
 
-NEEDS_LEARNING = pytest.mark.xfail(reason="a statement is not yet matched to an import by its ledger row")
+NEEDS_LEARNING = pytest.mark.xfail(reason="needs ops/learning/sayings.py to tell imported entries apart")
 
 
 @pytest.mark.parametrize(
@@ -210,6 +210,14 @@ def test_a_note_that_turns_up_late_neither_revives_nor_doubles(ws):
     ws.day(1, "Fact: Deleted.", "Fact: Old.", "Fact: New.")
     ws.day(2, "Fact: Raw.", "Fact(db:engine): Named later.")
     assert sorted(entry.text for entry in ws.memory.entries()) == ["Fact: Raw.", "Named later.", "New."]
+
+
+@NEEDS_LEARNING
+def test_an_older_note_does_not_move_an_imported_entry(ws):
+    items = [item(1, "One.", 2, subject="pr:7"), item(2, "Two.", 3, subject="pr:7")]
+    load(ws, items)
+    ws.day(1, "Fact: One.")
+    assert ws.memory.export_state()["entries"] == items
 
 
 def test_a_rewritten_text_finds_its_line_but_a_changed_value_does_not(ws):

@@ -15,7 +15,8 @@ from gitmem.core.text import digest, fingerprint
 
 STATE = "bank/state.json"
 VERSION = 3
-_DECODER = json.JSONDecoder(strict=False)  # a raw tab or line end in a text is not ambiguous
+# A raw tab or line end in a text is not ambiguous. NaN becomes a string, as export must write valid JSON.
+_DECODER = json.JSONDecoder(strict=False, parse_constant=str)
 
 
 @dataclass(frozen=True)

@@ -48,7 +48,7 @@ def _settings(workspace: Workspace, commit: str) -> Settings | None:
 
 
 def _folder(workspace: Workspace, commit: str) -> Path:
-    """Each cache catches up by itself, so any other is a good start: that takes seconds, and a build a minute."""
+    """Each cache catches up by itself, so starting from another one is far quicker than a build."""
     folder = files.inside(workspace.local, f"{FOLDER}/{commit}")
     if not folder.is_dir():
         folder.parent.mkdir(exist_ok=True)
