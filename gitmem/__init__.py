@@ -9,31 +9,36 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from gitmem.core.entry import Entry
     from gitmem.core.problems import GitmemError, Problem
-    from gitmem.index.ranking import Hit
+    from gitmem.index.hit import Hit
     from gitmem.ops.health import Status
     from gitmem.ops.lookup import Passage, Subject
     from gitmem.ops.memory import Memory, init
+    from gitmem.ops.model_use import ModelStatus
     from gitmem.ops.moving.importing import Import
+    from gitmem.ops.review import Question
     from gitmem.ops.revisions import Diff
     from gitmem.ops.setup import Setup
     from gitmem.ops.trace import Commit, Trace
-    from gitmem.store.draft import Report
+    from gitmem.store.draft import Report, Usage
 else:
     _HOMES = {
         "Commit": "ops.trace",
         "Diff": "ops.revisions",
         "Entry": "core.entry",
         "GitmemError": "core.problems",
-        "Hit": "index.ranking",
+        "Hit": "index.hit",
         "Import": "ops.moving.importing",
         "Memory": "ops.memory",
+        "ModelStatus": "ops.model_use",
         "Passage": "ops.lookup",
         "Problem": "core.problems",
+        "Question": "ops.review",
         "Report": "store.draft",
         "Setup": "ops.setup",
         "Status": "ops.health",
         "Subject": "ops.lookup",
         "Trace": "ops.trace",
+        "Usage": "store.draft",
         "init": "ops.memory",
     }
 
@@ -44,6 +49,6 @@ else:
 
 
 __all__ = [
-    "Commit", "Diff", "Entry", "GitmemError", "Hit", "Import", "Memory", "Passage", "Problem",
-    "Report", "Setup", "Status", "Subject", "Trace", "init",
+    "Commit", "Diff", "Entry", "GitmemError", "Hit", "Import", "Memory", "ModelStatus", "Passage", "Problem",
+    "Question", "Report", "Setup", "Status", "Subject", "Trace", "Usage", "init",
 ]  # fmt: skip

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 from hypothesis import settings
+from model_server import ModelServer
 
 import gitmem
 
@@ -30,7 +31,10 @@ def private_home(tmp_path, tmp_path_factory, monkeypatch):
     home.mkdir()
     (home / ".gitconfig").write_text(GITCONFIG)
     for name in list(os.environ):
-        if name.startswith(("GIT_", "XDG_", "GITMEM_", "PRE_COMMIT", "PYTHONDONTWRITE")) or name == "EMAIL":
+        if (
+            name.startswith(("GIT_", "XDG_", "GITMEM_", "OPENAI_", "MEMORY_", "PRE_COMMIT", "PYTHONDONTWRITE"))
+            or name == "EMAIL"
+        ):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(home))
     monkeypatch.setenv("GIT_CONFIG_NOSYSTEM", "1")
@@ -147,3 +151,20 @@ def ws(at):
     place = at("work")
     place.init()
     return place
+
+
+@pytest.fixture
+def labelled(ws):
+    """A workspace without the offline extractor, for tests of what does not depend on its judgement."""
+    ws.edit(".gitmem.toml", "offline = true", "offline = false")
+    ws.commit()
+    return ws
+
+
+@pytest.fixture
+def model(monkeypatch):
+    server = ModelServer()
+    monkeypatch.setenv("OPENAI_BASE_URL", server.url)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    yield server
+    server.close()

@@ -106,7 +106,8 @@ def test_making_a_superseded_entry_active_unlinks_it(abc):
     abc.commit()
     assert "supersedes" not in abc.read(abc.entry("C").path)
     assert "superseded_by" not in abc.read(abc.entry("B").path)
-    assert abc.memory.consolidate(apply=True).commit is None
+    abc.memory.consolidate(apply=True)
+    assert (abc.entry("B").status, abc.committed_entries()) == ("active", [])
     abc.day(4, "Fact(x): D")
     assert [entry.text for entry in abc.memory.entries()] == ["D"]
 

@@ -75,7 +75,7 @@ def test_every_field_and_link_comes_back_from_export(ws, at):
     done = load(ws, items)
     assert (done.imported, done.problems, ws.status()) == (12, (), [])
     assert {e.text: (e.status, e.origin) for e in ws.entries()} == {i["text"]: (i["status"], "import") for i in items}
-    assert ws.memory.status().ok and ws.memory.consolidate(apply=True).commit is None
+    assert ws.memory.status().ok and ws.memory.consolidate(apply=True).commit and ws.committed_entries() == []
     exported = json.loads(ws.gitmem("export").stdout)
     assert (exported["version"], exported["updated_at"], by_text(exported["entries"])) == (3, RAN, by_text(items))
 
@@ -183,17 +183,14 @@ def test_a_covered_statement_has_only_the_imported_entry(ws, order):
     assert ws.memory.status().ok and load(ws, COVERING).commit is None
 
 
-NEEDS_LEARNING = pytest.mark.xfail(reason="needs ops/learning/sayings.py to tell imported entries apart")
-
-
 @pytest.mark.parametrize(
     ("text", "line"),
     [
         ("Use Postgres.", "Fact: Use Postgres."),
         ("Use Postgres.", "Use Postgres."),
-        pytest.param("Use Postgres.", "Fact(db:engine): Use Postgres.", marks=NEEDS_LEARNING),
-        pytest.param("**Fact:** Use Postgres.", "**Fact:** Use Postgres.", marks=NEEDS_LEARNING),
-        pytest.param("Use Postgres.", "Lesson: Use Postgres.", marks=NEEDS_LEARNING),
+        ("Use Postgres.", "Fact(db:engine): Use Postgres."),
+        ("**Fact:** Use Postgres.", "**Fact:** Use Postgres."),
+        ("Use Postgres.", "Lesson: Use Postgres."),
     ],
 )
 def test_a_note_that_turns_up_after_the_import_restates_it(ws, text, line):
@@ -202,7 +199,6 @@ def test_a_note_that_turns_up_after_the_import_restates_it(ws, text, line):
     assert ws.states() == [(text, "active")]
 
 
-@NEEDS_LEARNING
 def test_a_note_that_turns_up_late_neither_revives_nor_doubles(ws):
     items = [item(1, "Deleted."), item(2, "Fact: Raw."), item(3, "Named later.")]
     load(ws, [*items, item(4, "Old.", status="superseded", superseded_by=name(5)), item(5, "New.")])
@@ -212,7 +208,6 @@ def test_a_note_that_turns_up_late_neither_revives_nor_doubles(ws):
     assert sorted(entry.text for entry in ws.memory.entries()) == ["Fact: Raw.", "Named later.", "New."]
 
 
-@NEEDS_LEARNING
 def test_an_older_note_does_not_move_an_imported_entry(ws):
     items = [item(1, "One.", 2, subject="pr:7"), item(2, "Two.", 3, subject="pr:7")]
     load(ws, items)

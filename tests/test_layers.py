@@ -8,9 +8,10 @@ MAY_IMPORT = {
     "core": set(),
     "git": {"core"},
     "extract": {"core"},
+    "models": {"core"},
     "store": {"core", "git"},
     "index": {"core", "git", "store"},
-    "ops": {"core", "git", "store", "index", "extract"},
+    "ops": {"core", "git", "store", "index", "extract", "models"},
     "cli": {"core", "ops", *gitmem.__all__},
 }
 
@@ -30,9 +31,12 @@ def test_imports_go_downward_only():
         assert {name[1] for name in imports(layer) if name[0] == "gitmem" and name[1:]} - {layer} <= allowed, layer
 
 
-def test_the_core_does_no_io_and_only_one_layer_starts_processes():
+def test_the_core_does_no_io_and_each_outside_thing_has_its_layer():
     assert not {name[0] for name in imports("core")} & {"os", "pathlib", "sqlite3", "shutil", "sys"}
-    assert [layer for layer in MAY_IMPORT if {name[0] for name in imports(layer)} & {"subprocess", "git"}] == ["git"]
+    outside = {"subprocess": ["git", "models"], "git": ["git"], "openai": ["models"]}
+    assert {
+        module: [layer for layer in MAY_IMPORT if module in {name[0] for name in imports(layer)}] for module in outside
+    } == outside
 
 
 def test_every_public_name_exists():

@@ -27,7 +27,7 @@ def test_a_newer_statement_of_any_of_three_kinds_replaces_but_lessons_accumulate
     assert ws.entry("first lesson").superseded_by == (ws.entry("third lesson").id,)
 
 
-def test_statements_without_a_subject_never_replace_each_other(ws):
+def test_statements_that_are_merely_alike_do_not_replace_each_other(ws):
     ws.day(1, "Decision: the service runs on the first of two ports", "Decision (Ana): tabs")
     ws.day(2, "Decision: the service runs on the first of two hosts", "Decision (Ana): release weekly")
     assert {status for _, status in ws.states()} == {"active"}

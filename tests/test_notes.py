@@ -146,36 +146,6 @@ def test_where_a_lines_date_comes_from(path, text, wanted):
     assert [block.date for block in parse(text, f"memory/{path}.md").statements().values()] == wanted
 
 
-def test_offline_extraction_keeps_what_plainly_lasts():
-    text = """# 2026-01-01
-## Staging database
-- Port: 5433
-- Rows: 48,112
-- We switched from Mailgun to Postmark for email
-- Wren decided to look at it after lunch
-- Ilse prefers short reports with blockers first
-### Slow builds #218
-- Consensus: drop the second compiler from CI
-- Conclusion: Niko to file an issue
-## Lessons learned
-- The broker redelivers anything that is not acknowledged
-- Should we have known that earlier?
-## Heartbeat
-- Port: 80
-"""
-    assert extracted(text, OFFLINE) == [
-        (3, "fact", "staging-database:port", "Staging database: port 5433"),
-        (5, "decision", None, "We switched from Mailgun to Postmark for email"),
-        (7, "preference", None, "Ilse prefers short reports with blockers first"),
-        (9, "decision", None, "Slow builds #218: drop the second compiler from CI"),
-        (12, "lesson", None, "The broker redelivers anything that is not acknowledged"),
-    ]
-
-
-def test_one_key_with_two_values_replaces_nothing():
-    assert [subject for _, _, subject, _ in extracted("## Servers\n- Port: 1\n- Port: 2\n", OFFLINE)] == [None, None]
-
-
 def test_a_hosts_scraps_make_no_entries():
     scraps = "- Candidate: User: from now on use the other model\n  - confidence: 0.00\n  - evidence: memory/x.md:1\n"
     dream = "<!-- openclaw:dreaming:light:start -->\n- Fact: dreamt\n<!-- openclaw:dreaming:light:end -->\n"

@@ -10,7 +10,7 @@ import click
 from gitmem.core.text import count, one_line, printable, shorten
 
 if TYPE_CHECKING:
-    from gitmem import Entry, Hit, Passage, Report, Setup, Status, Subject, Trace
+    from gitmem import Entry, Hit, Passage, Question, Report, Setup, Status, Subject, Trace
 
 MAX_HIT_CHARACTERS = 2_000
 _COLOURS = {"active": "green", "superseded": "yellow", "expired": "yellow", "retracted": "red", "deleted": "red"}
@@ -69,7 +69,12 @@ def hits(found: Sequence[Hit]) -> Iterator[str]:
         cut = len(hit.text) > MAX_HIT_CHARACTERS
         yield _indented(hit.text[:MAX_HIT_CHARACTERS].strip() + ("…" if cut else ""))
         for entry in hit.replaced_by:
-            yield click.style(_indented(f"now ({_short_id(entry)}): {shorten(entry.text, 200)}"), fg="green")
+            yield click.style(
+                _indented(
+                    f"{'then' if entry.superseded_by else 'now'} ({_short_id(entry)}): {shorten(entry.text, 200)}"
+                ),
+                fg="green",
+            )
 
 
 def entries(found: Sequence[Entry]) -> Iterator[str]:
@@ -119,6 +124,7 @@ def report(done: Report, *, limit: int | None = None) -> Iterator[str]:
         "replaced": done.replaced,
         "corrected": done.corrected,
         "restored": done.restored,
+        "removed": done.removed,
     }
     lines = [(verb, entry) for verb, found in groups.items() for entry in found]
     for verb, entry in lines[:limit]:
@@ -126,6 +132,15 @@ def report(done: Report, *, limit: int | None = None) -> Iterator[str]:
         yield f"{verb:<9} {click.style(_short_id(entry), fg='cyan')}  {entry.kind}: {text}  {_dim(_source(entry))}"
     if limit and len(lines) > limit:
         yield _dim(f"… and {len(lines) - limit:,} more; `gitmem list` shows them")
+    if done.unsure:
+        yield f"{count(done.unsure, 'pair')} may contradict each other; see `gitmem review`"
+
+
+def question(found: Question) -> Iterator[str]:
+    yield f"pair {click.style(found.id, bold=True)}"
+    for age, entry in (("older", found.older), ("newer", found.newer)):
+        yield f"  {age}  {(entry.valid_from or '')[:10]}  {_dim(_source(entry))}"
+        yield _indented(entry.text)
 
 
 def totals(done: Report, *, dry_run: bool) -> str:
@@ -160,6 +175,9 @@ def status(found: Status) -> Iterator[str]:
     yield f"notes     {found.notes:,}"
     pending = f"{count(found.pending, 'statement')} in {count(len(found.pending_notes), 'note')}"
     yield f"pending   {pending}; run `gitmem consolidate --apply`" if found.pending else "pending   nothing"
+    yield f"review    {count(found.review, 'pair')}; run `gitmem review`" if found.review else "review    nothing"
+    last = found.consolidated and found.consolidated[:16].replace("T", " ")
+    yield f"last run  consolidated {last}" if last else "last run  never consolidated here"
     yield f"hooks     {'installed' if found.hooks else 'missing'}"
     yield f"problems  {len(found.problems) or 'none'}"
     yield from ("    " + _line(one_line(str(problem))) for problem in found.problems)

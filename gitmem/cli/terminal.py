@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import NoReturn
@@ -21,6 +22,10 @@ class Terminal:
             self._said.add(message)
             self.clear()
             print("gitmem: " + printable(message).replace("\n", "\\n"), file=sys.stderr)
+
+    def warn_of(self, problems: Iterable[object]) -> None:
+        for problem in problems:
+            self.warn(str(problem))
 
     def progress(self, what: str, done: int, total: int) -> None:
         if done == total:

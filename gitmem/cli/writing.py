@@ -10,23 +10,18 @@ import click
 import gitmem
 from gitmem.cli import as_json as json_output
 from gitmem.cli import as_text, moving
-from gitmem.cli.options import Command, Date, Text, directory, json_option, limit_option, memory, terminal
+from gitmem.cli.options import Command, Date, Text, directory, json_option, memory, terminal
 from gitmem.core.decoding import MAX_FILE_BYTES, decode
 from gitmem.core.entry import KINDS
-from gitmem.core.text import printable
+from gitmem.core.text import count, printable
 
 
 def _text(words: tuple[str, ...]) -> str:
     return decode("stdin", sys.stdin.buffer.read(MAX_FILE_BYTES + 1))[0] if words == ("-",) else " ".join(words)
 
 
-def _warn_of(report: gitmem.Report) -> None:
-    for problem in report.problems:
-        terminal().warn(str(problem))
-
-
 def _emit_entry(entry: gitmem.Entry, report: gitmem.Report, as_json: bool, verb: str | None) -> None:
-    _warn_of(report)
+    terminal().warn_of(report.problems)
     if as_json:
         others = {"replaced": report.replaced, "restored": report.restored, "commit": report.commit}
         json_output.emit(json_output.fields(entry) | others)
@@ -51,7 +46,7 @@ def init(folder: str, dry_run: bool, as_json: bool) -> None:
     )
     if done.imported:
         moving.warn_of(done.imported)
-    _warn_of(done.report)
+    terminal().warn_of(done.report.problems)
     if as_json:
         own = {name: value for name, value in vars(done).items() if name != "report"}
         json_output.emit(own | vars(done.report))
@@ -81,7 +76,7 @@ def note(text: tuple[str, ...], as_json: bool) -> None:
     With - for TEXT, it is read from stdin.
     """
     path, report = memory().note(_text(text))
-    _warn_of(report)
+    terminal().warn_of(report.problems)
     if as_json:
         json_output.emit({"path": path, **vars(report)})
     else:
@@ -109,42 +104,26 @@ def add(text: tuple[str, ...], as_json: bool, **options: Any) -> None:
 
 
 @click.command(cls=Command)
-@click.argument("id")
+@click.argument("id", required=False)
+@click.option("--offline", is_flag=True, help="Instead, delete every offline entry that nobody has edited or reviewed.")
 @json_option
-def retract(id: str, as_json: bool) -> None:
+def retract(id: str | None, offline: bool, as_json: bool) -> None:
     """Withdraw an entry that was never true.
 
     What it had replaced becomes active again.
     """
-    _emit_entry(*memory().retract(id), as_json, "retracted")
-
-
-@click.command(cls=Command)
-@click.option(
-    "--mode",
-    type=click.Choice(["auto", "llm", "heuristic"]),
-    default="auto",
-    help="auto and heuristic use the label and offline extractors. There is no model extractor for llm.",
-)
-@limit_option(None, "Only the N newest pending notes.")
-@click.option("--apply", is_flag=True, help="Commit the result. Without it, this is a dry run.")
-@json_option
-def consolidate(mode: str, limit: int | None, apply: bool, as_json: bool) -> None:
-    """Catch up on what was committed without the hooks."""
-    if mode == "llm":
-        raise gitmem.GitmemError("this version has no model extractor; use --mode heuristic")
-    report = memory().consolidate(apply=apply, limit=limit)
-    _warn_of(report)
+    if offline == (id is not None):
+        raise click.UsageError("give either an ID or --offline")
+    if id is not None:
+        _emit_entry(*memory().retract(id), as_json, "retracted")
+        return
+    report = memory().retract_offline()
     if as_json:
         json_output.emit(report)
         return
-    as_text.emit(as_text.report(report, limit=20 if apply else None))
-    if report.notes:
-        click.echo(
-            as_text.totals(report, dry_run=not apply) + ("" if apply else " Run it with --apply to commit that.")
-        )
-    else:
-        click.echo("No notes are pending." + (" Repaired the links between entries." if report.commit else ""))
+    undo = f" `git revert {report.commit[:7]}` brings them back." if report.commit else ""
+    click.echo(f"Withdrew {count(len(report.removed), 'offline entry')}.{undo}")
+    click.echo("To get no more of them, set `offline = false` in .gitmem.toml.")
 
 
 def _emit_status(found: gitmem.Status, as_json: bool) -> None:

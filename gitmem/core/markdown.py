@@ -16,7 +16,7 @@ MAX_PARSED_LINE = 2_000  # the structure of a line shows in its start, and some 
 MAX_REPAIRS = 5  # each costs another parse
 
 _BULLET = re.compile(r"(?:[-*+•·◦▪‣–]|\d{1,3}[.)])\s+|[•◦▪‣]|-(?=\*\*|[A-Z][a-z]+[:(])")
-_FIELD = re.compile(r"\W{0,4}\*\*[^*]{1,60}(?:[:：]\*\*|\*\*[:：])|[^\Wa-z\d][\w -]{0,24}(?:: |：)")
+_FIELD = re.compile(r"[✅❌⚠✓✔☑]|\W{0,4}\*\*[^*]{1,60}(?:[:：]\*\*|\*\*[:：])|[^\Wa-z\d][\w -]{0,24}(?:: |：)")
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: \t]+")
 
 

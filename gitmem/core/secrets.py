@@ -96,6 +96,8 @@ def _spans(text: str) -> Iterator[Span]:
             if not re.match(r"[$<{\[]|\*+$", match[1]):
                 yield *match.span(1), "password in a URL"
     lower = text.lower()
+    if "app password" in lower:  # Google's are sixteen small letters, and may stand well below the words
+        yield from ((*m.span(1), "password") for m in re.finditer(r"`((?:[a-z]{4} ?){3}[a-z]{4})`", text))
     if hints := [hint for hint in _HINTS if hint in lower]:
         yield from _named(text, re.compile("|".join(hints)))
 

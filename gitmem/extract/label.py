@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from gitmem.core import labels
 from gitmem.core.entry import IMPORTANCE
 from gitmem.core.notes import Block, Note
+from gitmem.extract import mentions, phrasing
 from gitmem.extract.candidate import Candidate, Extractor
 
 
@@ -13,9 +14,16 @@ def _run(note: Note, statements: Iterable[Block]) -> dict[str, Candidate]:
     for block in statements:
         label = labels.parse(block.text.strip("| ") if block.form == "row" else block.text)
         if block.key and label and label.text.strip("*_ "):
-            importance = IMPORTANCE[label.kind]
-            found[block.key] = Candidate(label.kind, label.text, importance, label.subject, supersedes=label.supersedes)
+            found[block.key] = Candidate(
+                label.kind,
+                label.text,
+                IMPORTANCE[label.kind],
+                label.subject,
+                topic=None if label.subject else phrasing.topic_of(block),
+                supersedes=label.supersedes,
+                tags=mentions.names(label.text, mentions.people(label.text)),
+            )
     return found
 
 
-LABEL = Extractor("label", 1, _run)
+LABEL = Extractor("label/1", _run)

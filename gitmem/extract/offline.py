@@ -1,4 +1,4 @@
-"""The offline extractor: unlabelled statements that are plainly meant to last, told by wording and structure.
+"""The offline extractor: small trained models judge each unlabelled statement, and rules reword it.
 
 It is choosy on purpose. Junk is committed for ever, while a line that is passed over can still be searched.
 """
@@ -8,117 +8,91 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
 
-from gitmem.core import dates, labels
-from gitmem.core.entry import IMPORTANCE
+from gitmem.core.entry import KINDS
 from gitmem.core.notes import Block, Note
-from gitmem.core.secrets import REDACTED
-from gitmem.core.text import plain, shorten, slug
-from gitmem.extract import cues
+from gitmem.core.text import slug
+from gitmem.extract import features, headings, mentions, phrasing, telltales, unfit, weights, worth
 from gitmem.extract.candidate import Candidate, Extractor
 
-MAX_CHARACTERS = 400
-DISCOUNT = 0.1  # off the importance of the same kind with a label
-_DECORATION = r"^\[[ x]\] |^[^\w\"`(\[#]+|^\d+[.)] |\(?\b\d\d?:\d\d\b.{0,12}?(?:\)|$| [-–—] )"  # and times of day
-_KINDS = "|".join(f"(?P<{kind}>{words})" for kind, words in cues.SYNONYMS.items())
-_CUE = rf"(?i)\W{{0,4}}{cues.BEFORE_SYNONYM}(?:{_KINDS}){cues.AFTER_SYNONYM}"
+KEEP = 0.72  # the worth from which a statement makes an entry by itself
+NEAR = 0.2  # from which search takes it for something lasting
+FLOOR = 0.03  # and from which it may make one by replacing another, or by being replaced
+HANDFUL, CROWDED = 6, 0.9  # in one day's note, each entry beyond the best few must be worth this much
+DANGLING = 0.5  # what is left of its worth if a statement points at something that it does not name
+DOUBT = 0.15  # off its importance, in proportion to the chance that it is junk
+MOST_DOUBTFUL = 20  # lines of one reading that are followed up, which bounds the time of a commit
+MAX_STATEMENTS = 2_000  # of one note; anything longer is a dump
 
 
-def _run(note: Note, statements: Iterable[Block]) -> dict[str, Candidate]:
-    found = {block.key: candidate for block in statements if block.key and (candidate := _judge(block))}
-    if any(candidate.subject for candidate in found.values()):
-        # One key with two values in one note is two things that the heading does not tell apart.
-        settings = (_setting(block, plain(block.text)) for block in note.statements().values())
-        uses = Counter(setting.subject for setting in settings if setting)
-        found = {key: replace(c, subject=None) if uses[c.subject] > 1 else c for key, c in found.items()}
-    return found
+def judge(note: Note, statements: Iterable[Block], floor: float = FLOOR) -> dict[str, Candidate]:
+    """A candidate for each statement that is worth `floor` or more. Its worth says whether it is to be kept."""
+    if not (wanted := {block.key for block in statements}):
+        return {}
+    blocks = list(note.statements().values())[:MAX_STATEMENTS]
+    wanted, busy = wanted - unfit.keys(blocks), worth.busyness(blocks)
+    judged: list[tuple[Block, float]] = []
+    for section in worth.sections(blocks):
+        if any(block.key in wanted for block in section):
+            rows = zip(section, worth.rows(section, [worth.scores(block, busy) for block in section]), strict=True)
+            judged += [(block, worth.chance(row, busy)) for block, row in rows if block.key in wanted]
+    judged = [(block, chance) for block, chance in judged if chance >= floor or telltales.may_have(block)]
+    ranked = sorted(judged, key=lambda pair: -pair[1])
+    spare = {
+        id(block)
+        for block, chance in ranked[MOST_DOUBTFUL:]
+        if chance < KEEP and floor and not telltales.may_have(block)
+    }
+    judged = [(block, chance) for block, chance in judged if id(block) not in spare]
+    people = mentions.people("\n".join(block.text[: unfit.MAX_CHARACTERS] for block in blocks)) if judged else set()
+    found = {block.key or "": _candidate(note, block, chance, people) for block, chance in judged}
+    _hold_back_a_crowd(found, {block.key or "": block.date for block, _ in judged})
+    # One key with two values in one note is two things that the heading does not tell apart.
+    uses = Counter(candidate.subject for candidate in found.values())
+    return {
+        key: replace(c, subject=None) if uses[c.subject] > 1 else c
+        for key, c in found.items()
+        if c.text and c.worth >= floor
+    }
 
 
-def _judge(block: Block) -> Candidate | None:
-    text = plain(block.text)
-    if block.quoted or block.form == "row" or len(text) > MAX_CHARACTERS or text.endswith((":", "：")):
-        return None
-    candidate = _announced(block, text) or _worded(block, text) or _setting(block, text)
-    if not candidate or REDACTED in text or re.search(r"(?i)[?？]|^\[.\]|^~~|" + cues.TRANSIENT, text):
-        return None
-    # "Candidate:" is how a host's own memory process marks its scraps.
-    if any(labels.parse(above) or above.startswith("Candidate:") for above in (text, *block.parents)):
-        return None
-    return candidate
+def _candidate(note: Note, block: Block, chance: float, people: set[str]) -> Candidate:
+    phrase = phrasing.of(block)
+    seen = features.wording(block) + features.place(block)
+    kind = phrase.kind or headings.announced_kind(block)
+    if told := telltales.kind(block, phrase):
+        chance, kind = max(chance, CROWDED), kind or told
+    kind = kind or max(KINDS, key=lambda name: weights.linear(name).score(seen))
+    importance = weights.linear("importance").score(seen) - DOUBT * (1 - chance)
+    person = _person(note, block, people)
+    topic = f"person:{slug(person)}" if person else phrase.topic
+    return Candidate(
+        kind,
+        phrase.text,
+        round(min(max(importance, 0.55), 0.9), 2),
+        subject=":".join(filter(None, (topic, phrase.key))) if phrase.key and kind != "lesson" else None,
+        topic=topic,
+        gist=phrase.key or phrase.gist,
+        project=mentions.project(block),
+        tags=(*([f"@{slug(person)}"] if person else []), *mentions.names(phrase.text, people)),
+        worth=chance * (DANGLING if phrase.dangling else 1),
+    )
 
 
-def _candidate(kind: str, text: str, subject: str | None = None) -> Candidate:
-    return Candidate(kind, text, round(IMPORTANCE[kind] - DISCOUNT, 2), subject)
+def _person(note: Note, block: Block, people: set[str]) -> str | None:
+    """The one whom the statement's section is about."""
+    name, *more = headings.about(block) or [""]
+    listed = "/people/" in note.path or any(re.fullmatch("(?i)people|contacts", h) for h in block.headings[:-1])
+    is_name = re.fullmatch(r"[^\W\d]+(?: [^\W\d]+)?", name) and name.istitle() and name not in ("People", "Contacts")
+    return name.split()[0] if is_name and not more and (listed or name in people) else None
 
 
-def _announced(block: Block, text: str) -> Candidate | None:
-    """After "Consensus:", or directly below a lead-in or heading such as "Lessons learned"."""
-    parents, headings = [plain(parent) for parent in block.parents], list(block.headings)
-    if cue := re.match(_CUE + r" ?[:：] ?", text):
-        text = text[cue.end() :]
-    elif parents:
-        cue = re.fullmatch(_CUE + r"\W{0,3}", parents.pop())
-    elif headings and block.form == "item":
-        cue = re.fullmatch(_CUE + r"\W{0,3}", headings.pop())
-        headings = headings[1:]  # the note's title is not what a list of decisions is about
-    if not cue or not cue.lastgroup or not _has_substance(text) or re.search("(?i)" + cues.ASSIGNMENT, text):
-        return None
-    if _is_passing(headings[-1:]):
-        return None
-    # A meeting's "Consensus: close it" means nothing without the item that it was about.
-    topic = _topic([*headings, *parents[:1]]) if cue.lastgroup == "decision" else None
-    candidate = _candidate(cue.lastgroup, text)
-    return replace(candidate, text=f"{topic}: {text}", topic=_topic_name(topic), gist=text) if topic else candidate
+def _hold_back_a_crowd(found: dict[str, Candidate], days: dict[str, str | None]) -> None:
+    """A long day's log has many lines that are nearly good enough. A note without a date has had more than a day."""
+    ranks: Counter[str | None] = Counter()
+    for key, candidate in sorted(found.items(), key=lambda pair: -pair[1].worth):
+        ranks[days[key]] += 1
+        if days[key] and ranks[days[key]] > HANDFUL and KEEP <= candidate.worth < CROWDED:
+            found[key] = replace(candidate, worth=KEEP - 0.01)
 
 
-def _worded(block: Block, text: str) -> Candidate | None:
-    kind = next((kind for kind, pattern in cues.WORDING if re.search("(?i)" + pattern, text)), None)
-    if not kind or len(block.parents) > 1 or not _has_substance(text) or _is_passing(block.headings):
-        return None
-    if re.match(r"@?[\w.-]+: ", text) or re.search(r"(?i)\b(?:this|that|it)\W*$|\b(?:would|could|if)\b", text):
-        return None  # somebody's turn in a discussion, a remark that points at one, or a mere possibility
-    return _candidate(kind, text)
-
-
-def _setting(block: Block, text: str) -> Candidate | None:
-    """`Port: 5433` below "Staging database"."""
-    match = re.fullmatch(r"([\w -]{2,30}) ?[:：] ?(\S.{0,60})", text) if block.form == "item" else None
-    if not match or not re.search(rf"(?i)(?:^| )(?:{cues.SETTING_KEYS})$", match[1].strip()):
-        return None
-    nearest = [*block.headings[-1:], *(plain(parent) for parent in block.parents)]
-    names = [_topic([name]) for name in nearest]
-    if not names or not all(names) or len(match[2].split()) > 4 or _is_passing(block.headings):
-        return None
-    # Every heading below the title is part of the subject: "Staging > Database" is not "Production > Database".
-    outer = [name for heading in block.headings[:-1] if (name := _topic([heading]))]
-    place = [name for name in (*outer, *names) if name]
-    key = match[1].strip()
-    subject = ":".join(filter(None, map(slug, (*place, key))))
-    return _candidate("fact", f"{', '.join(place[-2:])}: {key.lower() if key.istitle() else key} {match[2]}", subject)
-
-
-def _has_substance(text: str) -> bool:
-    text = re.sub(r"\w+://\S+", "", text)
-    return len(text.split()) >= 4 or len(re.findall("[\u3040-\u9fff]", text)) >= 8
-
-
-def _is_passing(headings: Iterable[str]) -> bool:
-    return any(re.search("(?i)" + cues.PASSING_SECTIONS, heading) for heading in headings)
-
-
-def _topic(names: list[str]) -> str | None:
-    """The innermost of these headings or bullets that names something."""
-    for name in reversed(names):
-        name = re.sub(_DECORATION, "", name).strip(" :：-–—")
-        vague = re.fullmatch(f"(?i){cues.VAGUE_HEADINGS}", name) or re.fullmatch(_CUE, name)
-        if slug(name) and len(name) <= 140 and not vague and not dates.from_heading(name):
-            return shorten(name, 140)
-    return None
-
-
-def _topic_name(topic: str) -> str:
-    """An issue or pull request is a steadier name than its title, and lets `gitmem log` follow it."""
-    number = re.search(r"(?:([A-Za-z][\w-]*)#|#)(\d+)", topic)
-    return f"{(number[1] or 'issue').lower()}:{number[2]}" if number else slug(topic, 40)
-
-
-OFFLINE = Extractor("offline", 1, _run)
+OFFLINE = Extractor("offline/1", judge)

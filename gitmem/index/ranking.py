@@ -4,13 +4,16 @@ import json
 import math
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 
 from gitmem.core import dates, lifecycle
 from gitmem.core.entry import Entry
-from gitmem.index import query
+from gitmem.index import currency, query
 from gitmem.index.catalog import Catalog, Chunk, OutOfStep
+from gitmem.index.currency import Ranked
 from gitmem.index.fulltext import POSITION_BITS
+from gitmem.index.hit import Hit
 from gitmem.index.query import Filters
 from gitmem.store import access
 
@@ -19,24 +22,6 @@ FILE_SHARE = 0.5  # and of the best score in its file
 # The most that each of these adds to relevance, as a share of it.
 IMPORTANCE, RECENCY, USE = 0.25, 0.1, 0.05
 RECENCY_HALF_LIFE_DAYS = 90
-
-
-@dataclass(frozen=True, kw_only=True)
-class Hit:
-    """A search result: an entry, or a chunk of a note."""
-
-    type: str  # "entry" or "chunk"
-    path: str
-    line_start: int
-    line_end: int
-    text: str
-    score: float
-    heading: str | None
-    date: str | None
-    collection: str
-    entry: Entry | None = None
-    stale_lines: tuple[int, ...] = ()  # lines of a chunk whose statement no longer holds
-    replaced_by: tuple[Entry, ...] = ()  # for a stale chunk or an inactive entry, what holds now, or held then
 
 
 def search(catalog: Catalog, text: str, filters: Filters, limit: int) -> list[Hit]:
@@ -52,14 +37,17 @@ def search(catalog: Catalog, text: str, filters: Filters, limit: int) -> list[Hi
         ids = searcher.fast_field_values("id", [address for _, address in found])
         scores = _with_context({int(i or 0): float(score) for i, (score, _) in zip(ids, found, strict=True)})
         hits: dict[tuple[str, int], Hit] = {}
-        for hit in _hits(catalog, scores, filters):
+        keys: dict[tuple[str, int], str | None] = {}
+        for hit in _hits(catalog, scores, filters, keys):
             first = hits.setdefault((hit.path, hit.line_start), hit)
             if hit.heading and not first.heading:
                 hits[hit.path, hit.line_start] = replace(first, heading=hit.heading)
             if len(hits) >= wanted:
                 break
         if len(hits) >= limit or len(found) < depth:
-            return _weighed(catalog, list(hits.values()), filters.as_of or catalog.today)[:limit]
+            ranked = _weighed(catalog, list(hits.values()), keys, filters.as_of or catalog.today)
+            ranked = currency.reorder(catalog, text, ranked, partial(_fetch, catalog, filters))
+            return [replace(item.hit, score=round(item.score, 4)) for item in ranked[:limit]]
         depth *= 4
 
 
@@ -76,8 +64,13 @@ def _with_context(own: dict[int, float]) -> dict[int, float]:
     }
 
 
-def _hits(catalog: Catalog, scores: dict[int, float], filters: Filters) -> Iterator[Hit]:
-    """Best first, and with repeats: an entry comes once for itself, and once for each line that says it."""
+def _hits(
+    catalog: Catalog, scores: dict[int, float], filters: Filters, keys: dict[tuple[str, int], str | None]
+) -> Iterator[Hit]:
+    """Best first, and with repeats: an entry comes once for itself, and once for each line that says it.
+
+    `keys` is filled with the statement at each place.
+    """
     order = sorted(scores, key=scores.__getitem__, reverse=True)
     heads: dict[str, tuple[Entry, ...]] = {}
     for start in range(0, len(order), 100):
@@ -89,6 +82,7 @@ def _hits(catalog: Catalog, scores: dict[int, float], filters: Filters) -> Itera
             stored = catalog.entry_of_chunk(chunk, filters.as_of) if chunk else catalog.entry_of_document(document)
             if not stored:
                 assert chunk
+                keys[chunk.path, chunk.line] = chunk.key
                 yield _chunk_hit(chunk, score)
                 continue
             entry = seen_on(catalog, stored, filters.as_of)
@@ -161,7 +155,7 @@ def _entry_hit(catalog: Catalog, entry: Entry, score: float, source: Chunk | Non
     )
 
 
-def _weighed(catalog: Catalog, hits: list[Hit], today: str) -> list[Hit]:
+def _weighed(catalog: Catalog, hits: list[Hit], keys: dict[tuple[str, int], str | None], today: str) -> list[Ranked]:
     uses = access.counts(catalog.workspace, [hit.entry.id for hit in hits if hit.entry])
     # Age counts from the newest hit, not from today, so that an old workspace ranks as it did when it was in use.
     newest = min(max((dates.ordinal(hit.date) for hit in hits if hit.date), default=0), dates.ordinal(today))
@@ -175,5 +169,29 @@ def _weighed(catalog: Catalog, hits: list[Hit], today: str) -> list[Hit]:
             total += IMPORTANCE * hit.entry.importance + USE * min(1, math.log1p(uses.get(hit.entry.id, 0)) / 4)
         return total
 
-    ranked = sorted(((hit.score * weight(hit), hit) for hit in hits), key=lambda p: (-p[0], p[1].path, p[1].line_start))
-    return [replace(hit, score=round(score, 4)) for score, hit in ranked]
+    near = catalog.ledger.by_key(filter(None, keys.values()))
+    found = []
+    for hit in hits:
+        key = keys.get((hit.path, hit.line_start))
+        lasting = hit.entry.status == "active" if hit.entry else key in near
+        found.append(Ranked(hit, key, lasting, hit.score * weight(hit)))
+    return found
+
+
+def _fetch(catalog: Catalog, filters: Filters, name: str) -> Ranked | None:
+    """What stands for an entry's id or a statement's key today, as a hit that matched nothing."""
+    rows = catalog.ledger.by_key([name]).get(name, [])
+    if stored := next(filter(None, map(catalog.entries.get, [name, *(row.entry or "" for row in rows)])), None):
+        found = filter(None, [seen_on(catalog, stored, filters.as_of), *_in_its_place(catalog, stored, filters.as_of)])
+        entry = next((entry for entry in found if entry.status == "active" and filters.admits(entry)), None)
+        return Ranked(_entry_hit(catalog, entry, 0), None, True) if entry else None
+    if not rows or filters.type == "entry" or filters.kind or filters.project or filters.subject:
+        return None
+    chunk = next((chunk for chunk in catalog.chunks_of(rows[-1].path) if chunk.key == name), None)
+    if (
+        not chunk
+        or not filters.admits_date(chunk.date)
+        or (filters.as_of and (chunk.date or "9")[:10] > filters.as_of[:10])
+    ):
+        return None
+    return Ranked(_chunk_hit(chunk, 0), name, True)

@@ -1,13 +1,20 @@
-"""`consolidate`: catching up on what was committed without the hooks."""
+"""`consolidate`: pending extraction, the model, duplicates and repairs, and then the views."""
 
+from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 from gitmem.core import dates, lifecycle
-from gitmem.core.problems import check_limit
+from gitmem.core.notes import CURATED
+from gitmem.core.problems import GitmemError, check_limit
 from gitmem.core.text import count
 from gitmem.git.repo import Change
-from gitmem.ops import views, writing
-from gitmem.ops.learning import chains, hand_edits, reading
+from gitmem.ops import model_use, views, writing
+from gitmem.ops.learning import chains, hand_edits, improving, reading, tidying
+from gitmem.ops.modelling import ModelRun
+from gitmem.ops.summary import summarise
+from gitmem.store import runs
 from gitmem.store.committed import Committed, NoteVersion, with_committed
 from gitmem.store.draft import Draft, Report
 from gitmem.store.workspace import Workspace, today
@@ -15,9 +22,38 @@ from gitmem.store.workspace import Workspace, today
 BATCH = 500  # notes to a commit, so that an interrupted run keeps what it has done
 
 
-def consolidate(workspace: Workspace, *, apply: bool, limit: int | None = None, with_views: bool = True) -> Report:
+def consolidate(workspace: Workspace, *, mode: str, apply: bool, limit: int | None = None) -> Report:
+    check_limit(limit)
     if not apply:
-        return preview(workspace, limit)
+        return preview(workspace, limit, model_use.for_command(workspace, mode))
+    try:
+        report = _consolidate(workspace, model_use.for_command(workspace, mode), limit)
+    except (GitmemError, OSError) as error:
+        runs.record(workspace, str(error), ok=False)
+        raise
+    failure = report.model.error if report.model else None
+    runs.record(workspace, "; ".join(filter(None, [summarise(report) or "nothing new", failure])), ok=not failure)
+    return report
+
+
+def _consolidate(workspace: Workspace, run: ModelRun | None, limit: int | None) -> Report:
+    pending = with_committed(workspace, workspace.repo.head(), lambda committed: _pending(committed, limit))
+    # Usually all is one commit. But a long backlog is saved as it goes, and before a model is waited for.
+    first = catch_up(workspace, limit) if pending and (run or len(pending) > BATCH) else None
+    if run:
+        run.ask(partial(_try_out, workspace, lambda draft: None), limit=limit)
+
+    def work(draft: Draft) -> list[Change]:
+        _catch_up(draft, [] if first else _pending(draft.committed, limit))
+        return _finish(draft, run)
+
+    with writing.turn(workspace):
+        report = writing.commit(workspace, "consolidate", work)
+    return replace(_sum(first or Report(), report), model=run.usage if run else None)
+
+
+def catch_up(workspace: Workspace, limit: int | None = None) -> Report:
+    """Only what the hooks would have done at commit, with no model and no views."""
     with writing.turn(workspace):
         pending = with_committed(workspace, workspace.repo.head(), lambda committed: _pending(committed, limit))
         size = len(pending) if workspace.repo.unfinished() else BATCH
@@ -25,60 +61,93 @@ def consolidate(workspace: Workspace, *, apply: bool, limit: int | None = None, 
         for start in range(0, len(pending) or 1, size or 1):
             batch = pending[start : start + size]
             title = f"extract from {count(len(batch), 'note')}" if batch else "repair entries"
-
-            def work(draft: Draft, batch: list[NoteVersion] = batch, start: int = start) -> list[Change]:
-                _catch_up(draft, batch, repair=not start, done=start, total=len(pending))
-                return views.refresh(draft) if with_views and start + size >= len(pending) else []
-
+            work = partial(_catch_up, notes=batch, done=start, total=len(pending))
             total = _sum(total, writing.commit(workspace, title, work))
         return total
 
 
 def plan_for_push(workspace: Workspace, head: str) -> tuple[list[Change], Report]:
     """All that consolidation would change in `head`, for one commit. No ref, index or working file is touched."""
+    run = model_use.for_hook(workspace, "push")
+
+    def prepare(draft: Draft) -> None:
+        _catch_up(draft, _pending(draft.committed, None))
 
     def work(draft: Draft) -> list[Change]:
-        _catch_up(draft, _pending(draft.committed, None), repair=True, done=0, total=0)
-        return views.refresh(draft)
+        prepare(draft)
+        return _finish(draft, run)
 
-    return writing.plan(workspace, head, work)
+    if run:
+        run.ask(partial(_try_out, workspace, prepare))
+    changes, report = writing.plan(workspace, head, work)
+    return changes, replace(report, model=run.usage if run else None)
 
 
-def preview(workspace: Workspace, limit: int | None = None) -> Report:
-    def work(committed: Committed) -> Report:
-        draft, pending = Draft(committed, today()), _pending(committed, limit)
-        _catch_up(draft, pending, repair=True, done=0, total=len(pending))
-        return draft.report()
+def preview(workspace: Workspace, limit: int | None = None, run: ModelRun | None = None) -> Report:
+    def prepare(draft: Draft) -> None:
+        _catch_up(draft, _pending(draft.committed, limit))
 
-    return with_committed(workspace, workspace.repo.head(), work)
+    def work(draft: Draft) -> Report:
+        _tidy(draft, run)
+        return replace(draft.report(), model=run.usage if run else None)
+
+    if run:
+        run.ask(partial(_try_out, workspace, prepare), limit=limit)
+    report: Report = _try_out(workspace, prepare, work)
+    return report
+
+
+def _try_out(workspace: Workspace, prepare: Callable[[Draft], None], work: Callable[[Draft], Any]) -> Any:
+    def run(committed: Committed) -> Any:
+        draft = Draft(committed, today())
+        prepare(draft)
+        return work(draft)
+
+    return with_committed(workspace, workspace.repo.head(), run)
 
 
 def _pending(committed: Committed, limit: int | None) -> list[NoteVersion]:
     """Oldest first. A note without a date in its path is taken to be current."""
-    check_limit(limit)
     notes = sorted(committed.pending_notes(), key=lambda note: (dates.from_path(note.path) or "9", note.path))
     return notes[-limit:] if limit else notes
 
 
-def _catch_up(draft: Draft, notes: list[NoteVersion], *, repair: bool, done: int, total: int) -> None:
-    if repair:
+def _catch_up(draft: Draft, notes: list[NoteVersion], done: int = 0, total: int = 0) -> None:
+    if not done:
         draft.problems += draft.committed.problems()
         chains.repair(draft)
         hand_edits.complete(draft)
     reading.read_notes(draft, notes, done, total)
 
 
+def _tidy(draft: Draft, run: ModelRun | None) -> None:
+    if run:
+        run.apply(draft)
+    tidying.tidy(draft)
+
+
+def _finish(draft: Draft, run: ModelRun | None) -> list[Change]:
+    _tidy(draft, run)
+    changes = views.refresh(draft)
+    if run:  # a new block makes a new version of MEMORY.md, with nothing more in it for the model
+        improving.apply(draft, [note for note in draft.committed.notes_for_model() if note.path == CURATED], {})
+    return changes
+
+
 def _sum(first: Report, second: Report) -> Report:
     latest = {entry.id: entry for entry in (*second.replaced, *second.corrected)}
-    learned = [latest.get(entry.id, entry) for entry in first.learned]
+    gone, new = {entry.id for entry in second.removed}, {entry.id for entry in first.learned}
+    learned = [latest.get(entry.id, entry) for entry in first.learned if entry.id not in gone]
     return replace(
         second,
         learned=tuple(lifecycle.in_order([*learned, *second.learned])),
         replaced=first.replaced + second.replaced,
-        corrected=first.corrected + second.corrected,
+        corrected=first.corrected + tuple(entry for entry in second.corrected if entry.id not in new),
         restored=first.restored + second.restored,
+        removed=first.removed + tuple(entry for entry in second.removed if entry.id not in new),
         restated=first.restated + second.restated,
+        unsure=first.unsure + second.unsure,
         notes=first.notes + second.notes,
-        problems=first.problems + second.problems,
+        problems=tuple(dict.fromkeys(first.problems + second.problems)),
         commit=second.commit or first.commit,
     )

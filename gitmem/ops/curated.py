@@ -36,9 +36,11 @@ def refresh(draft: Draft, active: Sequence[Entry]) -> list[Change]:
     if after == before:
         return []
     changes = [Change(workspace.prefix + CURATED, blob, workspace.repo.write([after])[0], mode)]
+    was_read = CURATED in draft.lines
     last, versions = draft.ledger.last_reading(CURATED), committed.take(changes)[0]
     if last and last.blob == blob:  # or else it was pending anyway, and reading it could outdate the views
         reading.read_notes(draft, versions)
+        draft.generated |= set() if was_read else {CURATED}
     return changes
 
 

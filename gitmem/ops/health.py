@@ -7,9 +7,9 @@ from gitmem.core.problems import GitmemError, Problem
 from gitmem.git import hooks
 from gitmem.index import catalog
 from gitmem.index.catalog import Catalog, with_catalog
-from gitmem.ops import writing
+from gitmem.ops import review, writing
 from gitmem.ops.learning import hand_edits, reading
-from gitmem.store import committed, files, history
+from gitmem.store import committed, files, history, runs
 from gitmem.store.committed import Committed, with_committed
 from gitmem.store.database import discard
 from gitmem.store.history import with_history
@@ -22,12 +22,14 @@ class Status:
     entries: int  # of any status
     active: int
     notes: int
-    pending: int  # committed statements that no extractor has seen
+    pending: int  # committed statements that no extractor has seen, or that a run of the model left over
     pending_notes: tuple[str, ...]
     untracked: tuple[str, ...]  # notes that make entries once they are committed
     ignored: tuple[str, ...]  # notes that git ignores, which can be searched but make no entries
     hooks: bool
     problems: tuple[Problem, ...]
+    review: int  # open questions
+    consolidated: str | None  # when that last succeeded in this clone
 
 
 def status(workspace: Workspace) -> Status:
@@ -41,14 +43,34 @@ def status(workspace: Workspace) -> Status:
         problems += found
     except (GitmemError, OSError) as error:
         problems.append(Problem(".memory", None, str(error)))
-    unread = with_committed(workspace, workspace.repo.head(), _unread)
+    unread, questions, unmodelled = with_committed(workspace, workspace.repo.head(), _open_work)
+    backlog, cause = runs.backlog(workspace) if unmodelled else (0, "")
+    if cause:
+        advice = "to give it up, run `gitmem model --hooks off`"
+        problems.append(Problem(".memory/logs", None, f"the model's last run stopped short: {cause}; {advice}"))
     if not (installed := hooks.are_installed(workspace.repo, workspace.name)):
         problems.append(Problem(".git/hooks", None, "commits make no entries without the hooks; run `gitmem init`"))
     problems.sort(key=lambda problem: (problem.path, problem.line or 0))
-    counts = (statuses.total(), statuses["active"], notes, sum(unread.values()))
+    waiting = tuple(dict.fromkeys([*unread, *(unmodelled if backlog else ())]))
+    untracked, ignored = uncommitted_notes(workspace)
     return Status(
-        not problems and not unread, *counts, tuple(unread), *uncommitted_notes(workspace), installed, tuple(problems)
+        ok=not problems and not waiting,
+        entries=statuses.total(),
+        active=statuses["active"],
+        notes=notes,
+        pending=sum(unread.values()) + backlog,
+        pending_notes=waiting,
+        untracked=untracked,
+        ignored=ignored,
+        hooks=installed,
+        problems=tuple(problems),
+        review=questions,
+        consolidated=runs.last_success(workspace),
     )
+
+
+def _open_work(tables: Committed) -> tuple[dict[str, int], int, list[str]]:
+    return _unread(tables), len(review.open_in(tables)), [note.path for note in tables.notes_for_model()]
 
 
 def _survey(found: Catalog) -> tuple[Counter[str], int, list[Problem]]:

@@ -13,8 +13,8 @@ from gitmem.core.problems import GitmemError, Unreadable, check_limit
 from gitmem.core.text import count
 from gitmem.index import ranking
 from gitmem.index.catalog import Catalog, with_catalog
+from gitmem.index.hit import Hit
 from gitmem.index.query import Filters
-from gitmem.index.ranking import Hit
 from gitmem.store import access, files
 from gitmem.store.history import History, with_history
 from gitmem.store.tables import Entries

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
@@ -16,10 +16,12 @@ from gitmem.store.workspace import Listener, Workspace, locate
 # Each method imports its own use case, so that a search does not pay for the others.
 if TYPE_CHECKING:
     from gitmem.core.entry import Entry
-    from gitmem.index.ranking import Hit
+    from gitmem.index.hit import Hit
     from gitmem.ops.health import Status
     from gitmem.ops.lookup import Passage, Subject
+    from gitmem.ops.model_use import ModelStatus
     from gitmem.ops.moving.importing import Import
+    from gitmem.ops.review import Question
     from gitmem.ops.revisions import Diff
     from gitmem.ops.setup import Setup
     from gitmem.ops.trace import Trace
@@ -194,12 +196,43 @@ class Memory:
         with self._open() as workspace:
             return remember.retract(workspace, id)
 
-    def consolidate(self, *, apply: bool = False, limit: int | None = None) -> Report:
-        """Extract from notes that were committed without the hooks, and repair links. A dry run unless `apply`."""
+    def retract_offline(self) -> Report:
+        """Delete every entry of the offline extractor that nobody has edited or reviewed, and commit that."""
+        from gitmem.ops import remember
+
+        with self._open() as workspace:
+            return remember.retract_offline(workspace)
+
+    def review(self) -> list[Question]:
+        """The pairs of active entries that may contradict each other, newest first."""
+        from gitmem.ops import review
+
+        with self._open() as workspace:
+            return review.questions(workspace)
+
+    def answer(self, answers: Mapping[str, str]) -> Report:
+        """Settle questions, by id, with "replace", "both" or "same", and commit that."""
+        from gitmem.ops import review
+
+        with self._open() as workspace:
+            return review.answer(workspace, answers)
+
+    def consolidate(self, *, mode: str = "auto", apply: bool = False, limit: int | None = None) -> Report:
+        """Extract what is pending, merge duplicates, repair links and write the views. A dry run unless `apply`.
+
+        The mode "llm" sends notes to the user's model, "heuristic" never does, and "auto" does if one is set up.
+        """
         from gitmem.ops import consolidate
 
         with self._open() as workspace:
-            return consolidate.consolidate(workspace, apply=apply, limit=limit)
+            return consolidate.consolidate(workspace, mode=mode, apply=apply, limit=limit)
+
+    def model(self, *, hooks: str | None = None) -> ModelStatus:
+        """The model that is set up, and its backlog. `hooks` first sets when they use it: "off", "push" or "commit"."""
+        from gitmem.ops import model_use
+
+        with self._open() as workspace:
+            return model_use.status(workspace, hooks)
 
     def schedule(self, kind: str) -> str:
         """A nightly consolidation for "cron", "systemd" or "openclaw", as text. Nothing is installed."""

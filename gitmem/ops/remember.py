@@ -9,7 +9,7 @@ from gitmem.core.decoding import MAX_FILE_BYTES, TOO_LARGE, encoding_of
 from gitmem.core.entry import IMPORTANCE, KINDS, MAX_TEXT, Entry, clean_subject, manual_id, retracted, unique_subject
 from gitmem.core.problems import GitmemError, Unreadable
 from gitmem.core.text import one_line
-from gitmem.extract.candidate import tags_in
+from gitmem.extract import mentions
 from gitmem.git.repo import Change
 from gitmem.index.catalog import with_catalog
 from gitmem.ops import lookup, writing
@@ -81,7 +81,7 @@ def add(
         subject=subject or unique_subject(kind, text, entry_id),
         importance=IMPORTANCE[kind] if importance is None else float(importance),
         project=project or None,
-        tags=tuple(dict.fromkeys([*(one_line(_clean(workspace, tag, 200)) for tag in tags), *tags_in(text)])),
+        tags=tuple(dict.fromkeys([*(one_line(_clean(workspace, tag, 200)) for tag in tags), *mentions.tags(text)])),
         valid_from=day,
         expires=expires,
         text=text,
@@ -117,6 +117,17 @@ def retract(workspace: Workspace, name: str) -> tuple[Entry, Report]:
 
         report = writing.commit(workspace, f"retract {entry.id}", work)
     return retracted(entry), report
+
+
+def retract_offline(workspace: Workspace) -> Report:
+    """They are deleted, since a retracted entry would also mark its line in the note as untrue."""
+
+    def work(draft: Draft) -> None:
+        entries = [entry for entry in draft.entries.all() if entry.origin == "offline"]
+        sayings.drop(draft, [e for e in entries if draft.is_untouched_offline(e) and draft.is_as_on_disk(e)])
+
+    with writing.turn(workspace):
+        return writing.commit(workspace, "withdraw the offline entries", work)
 
 
 def _clean(workspace: Workspace, text: str, limit: int) -> str:

@@ -128,7 +128,7 @@ def _install(workspace: Workspace, state: State | None) -> Setup:
     _mention_tracked_hooks(workspace)
     # First, so that what it covers is not extracted.
     imported = importing.commit(workspace, state, root) if state else None
-    report = consolidate.consolidate(workspace, apply=True, with_views=False)
+    report = consolidate.catch_up(workspace)  # no views, as that would edit a MEMORY.md that was only adopted
     health.warm_up(workspace)
     report = replace(report, commit=report.commit or (imported.commit if imported else None) or first.commit)
     return Setup(root, tuple(written), *health.uncommitted_notes(workspace), report, imported)

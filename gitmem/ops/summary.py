@@ -1,8 +1,9 @@
 """The one line that says what a commit did to the memory."""
 
+import re
 from collections.abc import Sequence
 
-from gitmem.core.entry import Entry, has_unique_subject
+from gitmem.core.entry import Entry
 from gitmem.core.text import count, shorten
 from gitmem.store.draft import Report
 
@@ -13,12 +14,17 @@ def summarise(report: Report) -> str:
         "replaced": report.replaced,
         "corrected": report.corrected,
         "restored": report.restored,
+        "removed": report.removed,
     }
     parts = [f"{verb} {len(entries):,} ({_names(entries)})" for verb, entries in done.items() if entries]
     if report.restated:
         parts.append(f"already knew {report.restated:,}")
+    if report.unsure:
+        parts.append(f"{report.unsure:,} for `gitmem review`")
     if not parts and report.notes:
-        return f"nothing new to remember in {count(report.notes, 'note')}"
+        parts.append(f"nothing new to remember in {count(report.notes, 'note')}")
+    if report.model and report.model.requests:
+        parts.append(str(report.model))
     return ", ".join(parts)
 
 
@@ -28,5 +34,4 @@ def _names(entries: Sequence[Entry]) -> str:
 
 
 def _name(entry: Entry) -> str:
-    topic = entry.subject.rpartition(":")[0] if has_unique_subject(entry) else entry.subject
-    return f'"{shorten(entry.text, 40)}"' if topic == entry.kind else shorten(topic, 50)
+    return f'"{shorten(entry.text, 40)}"' if re.search("-[0-9a-f]{6}$", entry.subject) else shorten(entry.subject, 50)

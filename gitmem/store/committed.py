@@ -6,14 +6,15 @@ from typing import NamedTuple, TypeVar
 from gitmem.core.entry import Entry
 from gitmem.core.problems import Problem, Unreadable
 from gitmem.git.repo import Change
-from gitmem.store import files, tables
+from gitmem.store import files, leads, tables
 from gitmem.store.database import open_cache
 from gitmem.store.following import caught_up
 from gitmem.store.workspace import Workspace
 
 T = TypeVar("T")
 FILE = "committed.sqlite"
-_SCHEMA = tables.SCHEMA + "CREATE TABLE blobs (path TEXT PRIMARY KEY, role TEXT, blob TEXT, mode TEXT) WITHOUT ROWID"
+_BLOBS = "CREATE TABLE blobs (path TEXT PRIMARY KEY, role TEXT, blob TEXT, mode TEXT) WITHOUT ROWID"
+_SCHEMA = tables.SCHEMA + leads.SCHEMA + _BLOBS
 
 
 class NoteVersion(NamedTuple):
@@ -27,7 +28,8 @@ class Committed:
         self.workspace, self.commit = workspace, commit
         settings = workspace.settings
         self.db = open_cache(workspace.local / FILE, _SCHEMA, workspace.prefix, settings.notes, settings.exclude)
-        self.entries, self.ledger = tables.Entries(self.db), tables.Ledger(self.db)
+        self.leads = leads.Leads(self.db)
+        self.entries, self.ledger = tables.Entries(self.db, self.leads), tables.Ledger(self.db, self.leads)
 
     def catch_up(self) -> None:
         old, workspace = self.db.recall("commit"), self.workspace
@@ -103,6 +105,14 @@ class Committed:
         query = "SELECT blob, path FROM readings WHERE path NOT IN (SELECT path FROM blobs)"
         vanished = dict(self.db.execute(query))
         return [NoteVersion(path, blob, vanished.get(blob)) for path, blob in rows]
+
+    def notes_for_model(self) -> list[NoteVersion]:
+        """Notes that have been read as they are, but that a model has not finished."""
+        rows = self.db.execute(
+            """SELECT b.path, b.blob FROM blobs b JOIN readings r ON r.path = b.path AND r.blob = b.blob
+            WHERE role = 'note' GROUP BY b.path HAVING NOT max(extractor LIKE 'model/%')"""
+        )
+        return [NoteVersion(*row) for row in rows]
 
 
 def with_committed(workspace: Workspace, commit: str | None, work: Callable[[Committed], T]) -> T:

@@ -1,14 +1,42 @@
 """Changes to the bank while they are being worked out, and the files that they come to."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from gitmem.core import entryfile, ledger, lifecycle
 from gitmem.core.entry import Entry, content_digest
 from gitmem.core.ledger import Record
-from gitmem.core.problems import Problem, Unreadable
-from gitmem.core.text import digest
+from gitmem.core.problems import GitmemError, Problem, Unreadable
+from gitmem.core.text import count, digest
 from gitmem.git.repo import FILE, Change
+from gitmem.store import files
 from gitmem.store.committed import Committed
+
+
+@dataclass(frozen=True)
+class Usage:
+    """What a model was asked in one run."""
+
+    requests: int = 0
+    tokens_in: int | None = None  # None if the model did not say
+    tokens_out: int | None = None
+    statements: int = 0  # that it answered for
+    pending: int = 0  # that are still waiting for it
+    error: str | None = None  # why, unless it was the cap
+
+    def __str__(self) -> str:
+        counted = self.tokens_in is not None or self.tokens_out is not None
+        tokens = (
+            f"{self.tokens_in or 0:,} tokens in, {self.tokens_out or 0:,} out" if counted else "tokens not reported"
+        )
+        return f"the model judged {count(self.statements, 'statement')} in {count(self.requests, 'request')} ({tokens})"
+
+    def plus(self, tokens_in: int | None, tokens_out: int | None) -> "Usage":
+        def total(before: int | None, more: int | None) -> int | None:
+            return before if more is None else (before or 0) + more
+
+        read, written = total(self.tokens_in, tokens_in), total(self.tokens_out, tokens_out)
+        return replace(self, requests=self.requests + 1, tokens_in=read, tokens_out=written)
 
 
 @dataclass(frozen=True)
@@ -19,9 +47,12 @@ class Report:
     replaced: tuple[Entry, ...] = ()
     corrected: tuple[Entry, ...] = ()
     restored: tuple[Entry, ...] = ()  # active again, because what replaced them is gone
+    removed: tuple[Entry, ...] = ()  # duplicates, and offline entries that were dropped
     restated: int = 0
+    unsure: int = 0  # new questions for `review`
     notes: int = 0
     problems: tuple[Problem, ...] = ()
+    model: Usage | None = None
     commit: str | None = None  # None if nothing was committed
 
 
@@ -35,6 +66,8 @@ class Draft:
         self.learned: set[str] = set()  # ids
         # For ordering within a day: where each entry's statement is now, in the notes that this run has read.
         self.lines: dict[str, dict[str, int]] = {}
+        self.dated: set[str] = set()  # the ids that those notes' statements give if they have a date
+        self.generated: set[str] = set()  # notes whose only change is gitmem's own
         self._before: dict[str, Entry | None] = {}
         self._records: list[Record] = []
         self._dropped_ledgers: list[str] = []
@@ -64,6 +97,29 @@ class Draft:
 
     def is_unedited(self, entry: Entry) -> bool:
         return content_digest(entry) in {row.content for row in self.ledger.about(entry.id)}
+
+    def is_as_written(self, entry: Entry) -> bool:
+        """Unedited down to its keys and comments, which are in no field and would be lost with the file."""
+        if not self.is_unedited(entry):
+            return False
+        stored = self.committed.blob_at(entry.path)
+        data = self.committed.read(stored[0]) if stored else None
+        return not data or data == entryfile.render(entryfile.parse(entry.path, data).entry)
+
+    def is_as_on_disk(self, entry: Entry) -> bool:
+        """An edit counts before it is committed."""
+        stored = self.committed.blob_at(entry.path)
+        with suppress(GitmemError):
+            on_disk = files.read(files.inside(self.committed.workspace.root, entry.path)) or b""
+            return stored is not None and on_disk.replace(b"\r\n", b"\n") == self.committed.read(stored[0])
+        return False
+
+    def is_untouched_offline(self, entry: Entry) -> bool:
+        """Nobody has edited, retracted, closed or reviewed it, so it is gitmem's to rewrite or drop."""
+        closed = entry.status == "retracted" or (entry.status == "superseded" and not entry.superseded_by)
+        if entry.origin != "offline" or closed or not self.is_as_written(entry):
+            return False
+        return not (self.ledger.paired(entry.id, "apart") or self.ledger.paired(entry.id, "settled"))
 
     def unused_id(self, entry_id: str) -> str:
         """This id, or the next in line if an entry has it or once had it."""
@@ -107,7 +163,9 @@ class Draft:
             restored=tuple(
                 after for before, after in known if (before.status, after.status) == ("superseded", "active")
             ),
+            removed=tuple(before for path, before in self._before.items() if before and not self.entries.at(path)),
+            unsure=sum(isinstance(record, ledger.Pair) and record.relation == "unsure" for record in self._records),
             restated=sum(isinstance(record, ledger.Row) and record.outcome == "restated" for record in self._records),
-            notes=sum(isinstance(record, ledger.Reading) for record in self._records),
+            notes=len({r.path for r in self._records if isinstance(r, ledger.Reading)} - self.generated),
             problems=tuple(dict.fromkeys(self.problems)),
         )

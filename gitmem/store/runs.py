@@ -10,6 +10,7 @@ from gitmem.store.workspace import Workspace
 
 KEPT_DAYS = 14
 _LAST_SUCCESS = "logs/last-success"
+_BACKLOG = "logs/model-backlog"
 
 
 def record(workspace: Workspace, summary: str, *, ok: bool) -> None:
@@ -39,3 +40,18 @@ def last_success(workspace: Workspace) -> str | None:
         return datetime.fromisoformat(stored.decode().strip()).isoformat()
     except (ValueError, GitmemError):
         return None
+
+
+def note_backlog(workspace: Workspace, statements: int, cause: str | None) -> None:
+    """What the last run left waiting for the model. Without a run, nobody has asked for one, and nothing waits."""
+    file = files.inside(workspace.local, _BACKLOG)
+    if statements:
+        files.write(file, f"{statements} {cause or ''}\n".encode("utf-8", "replace"))
+    else:
+        file.unlink(missing_ok=True)
+
+
+def backlog(workspace: Workspace) -> tuple[int, str]:
+    stored = files.read(files.inside(workspace.local, _BACKLOG)) or b""
+    number, _, cause = stored.decode(errors="replace").strip().partition(" ")
+    return int(number) if number.isdecimal() else 0, cause

@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterable, Sequence
 from typing import Any
 
-from gitmem.core import ledger
+from gitmem.core import clues, ledger
 from gitmem.core.entry import Entry
-from gitmem.core.ledger import Apart, Reading, Record, Row
+from gitmem.core.ledger import Pair, Reading, Record, Row
 from gitmem.core.problems import Problem, Unreadable
 from gitmem.core.text import fingerprint
 from gitmem.store.database import Cache
+from gitmem.store.leads import Leads
 
 SCHEMA = """
 CREATE TABLE entries (path TEXT PRIMARY KEY, id TEXT, subject TEXT, said TEXT, day, incomplete, line, last, fields);
@@ -30,7 +31,9 @@ CREATE INDEX rows_entry ON rows (entry) WHERE entry IS NOT NULL;
 CREATE INDEX rows_said ON rows (said) WHERE said IS NOT NULL;
 CREATE TABLE readings (file INT, path TEXT, number INT, blob TEXT, extractor TEXT);
 CREATE INDEX readings_path ON readings (path, number);
-CREATE TABLE apart (file INT, first TEXT, second TEXT);
+CREATE TABLE pairs (file INT, relation TEXT, first TEXT, second TEXT);
+CREATE INDEX pairs_first ON pairs (first);
+CREATE INDEX pairs_second ON pairs (second);
 """
 
 
@@ -43,8 +46,8 @@ def report(db: Cache, path: str, problems: Iterable[Problem]) -> None:
 class Entries:
     """Entries as their files state them. This is the `Links` that the lifecycle reads."""
 
-    def __init__(self, db: Cache) -> None:
-        self.db = db
+    def __init__(self, db: Cache, leads: Leads | None = None) -> None:
+        self.db, self.leads = db, leads
         self._parsed: dict[str, Entry] = {}
 
     def load(self, path: str, data: bytes) -> Entry | None:
@@ -69,9 +72,13 @@ class Entries:
         self.db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, *lines, fields))
         self.db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?)", ((i, entry.path) for i in entry.supersedes))
         self._parsed[entry.path] = entry
+        if self.leads:
+            self.leads.add(entry.path, entry.valid_from, clues.of(entry.text, entry.subject))
 
     def remove(self, path: str) -> None:
         self._parsed.pop(path, None)
+        if self.leads:
+            self.leads.remove(path)
         for table in ("entries", "links", "broken"):
             self.db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
 
@@ -132,9 +139,9 @@ class Entries:
 
 
 class Ledger:
-    def __init__(self, db: Cache, *, only_links: bool = False) -> None:
-        self.db = db
-        self.only_links = only_links  # search needs just the rows that lead to an entry
+    def __init__(self, db: Cache, leads: Leads | None = None, *, only_links: bool = False) -> None:
+        self.db, self.leads = db, leads
+        self.only_links = only_links  # search needs no rows for what was plainly passed over
 
     def load(self, path: str, data: bytes) -> list[Record]:
         self.remove(path)
@@ -147,18 +154,25 @@ class Ledger:
         return records
 
     def add(self, records: Sequence[Record], file: int | None = None) -> None:
-        rows = [(file, *r) for r in records if isinstance(r, Row) and (r.entry or not self.only_links)]
+        rows = [
+            (file, *r[:-1]) for r in records if isinstance(r, Row) and (r.outcome != "passed" or not self.only_links)
+        ]
         self.db.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
         for record in records:
             if isinstance(record, Reading):
                 self.db.execute("INSERT INTO readings VALUES (?, ?, ?, ?, ?)", (file, *record))
-            elif isinstance(record, Apart):
-                self.db.execute("INSERT INTO apart VALUES (?, ?, ?)", (file, *record))
+            elif isinstance(record, Pair):
+                self.db.execute("INSERT INTO pairs VALUES (?, ?, ?, ?)", (file, *record))
+            elif record.clues and self.leads:
+                self.leads.add(record.key, record.date, record.clues, passed=True)
 
     def remove(self, path: str) -> None:
         report(self.db, path, [])
         if file := self.db.execute("SELECT id FROM ledgers WHERE path = ?", (path,)).fetchone():
-            for table in ("rows", "readings", "apart"):
+            if self.leads:
+                for (key,) in self.db.execute("SELECT key FROM rows WHERE file = ? AND entry IS NULL", file).fetchall():
+                    self.leads.remove(key)
+            for table in ("rows", "readings", "pairs"):
                 self.db.execute(f"DELETE FROM {table} WHERE file = ?", file)
             self.db.execute("DELETE FROM ledgers WHERE id = ?", file)
 
@@ -175,12 +189,28 @@ class Ledger:
         return [row[0] for row in self.db.execute("SELECT DISTINCT entry FROM rows WHERE said = ? ORDER BY 1", (said,))]
 
     def last_reading(self, path: str) -> Reading | None:
-        query = "SELECT path, number, blob, extractor FROM readings WHERE path = ? ORDER BY number DESC, blob LIMIT 1"
+        """By the extractors that run at commit. A model's reading only marks one of these as done."""
+        query = """SELECT path, number, blob, extractor FROM readings WHERE path = ? AND extractor NOT LIKE 'model/%'
+            ORDER BY number DESC, blob LIMIT 1"""
         return next(map(Reading._make, self.db.execute(query, (path,))), None)
 
     def kept_apart(self, entry_id: str) -> set[str]:
-        rows = self.db.execute("SELECT first, second FROM apart WHERE ? IN (first, second)", (entry_id,))
-        return {other for pair in rows for other in pair} - {entry_id}
+        return self.paired(entry_id, "apart")
+
+    def paired(self, entry_id: str, relation: str) -> set[str]:
+        query = "SELECT first, second FROM pairs WHERE (first = ?1 OR second = ?1) AND relation = ?2"
+        return {other for pair in self.db.execute(query, (entry_id, relation)) for other in pair} - {entry_id}
+
+    def suspected_after(self, names: Sequence[str]) -> list[str]:
+        query = "SELECT DISTINCT second FROM pairs WHERE first IN (?) AND relation IN ('suspect', 'unsure') ORDER BY 1"
+        return [row[0] for row in self.db.among(query, names)][:20]
+
+    def unanswered(self) -> list[tuple[str, str]]:
+        """The ids of the unsure pairs that nobody has ruled on."""
+        query = """SELECT DISTINCT first, second FROM pairs p WHERE relation = 'unsure' AND NOT EXISTS (
+            SELECT 1 FROM pairs WHERE relation IN ('apart', 'settled')
+            AND (first = p.first AND second = p.second OR first = p.second AND second = p.first)) ORDER BY 1, 2"""
+        return self.db.execute(query).fetchall()
 
 
 def _standing(found: Iterable[Any]) -> list[Row]:

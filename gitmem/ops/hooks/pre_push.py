@@ -1,6 +1,5 @@
 """git has chosen what to push by now. So the consolidation is built beside it, and waits for the push to succeed."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from gitmem.core.problems import GitmemError, Progress, Warn
@@ -52,7 +51,7 @@ def _plan(workspaces: list[Workspace], head: str) -> tuple[list[Change], dict[st
         for problem in report.problems:
             workspace.warn(workspace.prefix + str(problem))
         changes += own
-        summaries[workspace.name] = summarise(replace(report, notes=0))  # the block alone counts as a note read
+        summaries[workspace.name] = summarise(report)
     return changes, summaries
 
 

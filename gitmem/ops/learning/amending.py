@@ -9,7 +9,7 @@ from gitmem.core import entryfile, ledger
 from gitmem.core.entry import Entry, with_content_of
 from gitmem.core.ledger import Reading, Record, Row
 from gitmem.core.problems import Unreadable
-from gitmem.ops.learning import chains, reading
+from gitmem.ops.learning import chains, reading, scribe
 from gitmem.store.committed import NoteVersion
 from gitmem.store.draft import Draft
 
@@ -28,7 +28,7 @@ def redo(draft: Draft, parents: list[str]) -> bool:
     records = [record for found in files.values() for record in found]
     paths = sorted({record.path for record in records if isinstance(record, Reading)})
     versions = [NoteVersion(path, found[0]) for path in paths if (found := committed.blob_at(path))]
-    keys = {key for v in versions for key in reading.load(committed, v.path, v.blob).statements()}
+    keys = {key for v in versions for key in scribe.load(committed, v.path, v.blob).statements()}
     rows = [record for record in records if isinstance(record, Row) and record.entry and record.path in paths]
     is_merge = len(parents) > 1  # in which nothing is to be extracted
     if all(row.key in keys for row in rows) and not (is_merge and rows):

@@ -22,7 +22,7 @@ def follows(draft: Draft, other: Entry, entry: Entry) -> bool:
 
 def _is_dated(draft: Draft, entry: Entry) -> bool:
     """Whether its note gave its date. Only then is an entry's id the key of its statement."""
-    if entry.id in draft.lines.get(entry.source_path or "", ()):
+    if entry.id in draft.dated:
         return True
     return bool(draft.ledger.by_key([entry.id[6:]]))
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from gitmem.core.entry import Entry, chronology
-from gitmem.core.ledger import Apart
+from gitmem.core.ledger import Pair
 from gitmem.core.problems import Problem
 from gitmem.git import history
 from gitmem.ops.learning import chains
@@ -23,6 +23,9 @@ def adopt(draft: Draft, edits: list[tuple[Entry | None, Entry | None]]) -> None:
     for written in afters:
         before, entry = befores.get(written.id), entries.at(written.path) or written
         if before:
+            extended = before.expires != entry.expires and (entry.expires or "9")[:10] >= draft.day
+            if extended and before.status == entry.status == "expired":
+                entry = draft.put(replace(entry, status="active"))
             if before.subject != entry.subject or before.valid_from or not entry.valid_from:
                 entry = chains.move(draft, before, entry)
             if entry.status == "superseded":
@@ -32,7 +35,7 @@ def adopt(draft: Draft, edits: list[tuple[Entry | None, Entry | None]]) -> None:
             both_hold = (
                 o for o in unlinked if o and o.subject == entry.subject and o.status == entry.status == "active"
             )
-            draft.record(*(Apart(older.id, entry.id) for older in both_hold))
+            draft.record(*(Pair("apart", older.id, entry.id) for older in both_hold))
         else:
             entry = _welcome(draft, entry)
         draft.mirror(entry.id, *entry.supersedes)
@@ -58,8 +61,7 @@ def dangling_links(entries: Entries, entry: Entry) -> list[Problem]:
 
 
 def _welcome(draft: Draft, entry: Entry) -> Entry:
-    first = draft.entries.get(entry.id)
-    if first and len(draft.entries.with_id_prefix(entry.id)) > 1:
+    if sum(other.id == entry.id for other in draft.entries.with_id_prefix(entry.id)) > 1:
         draft.problems.append(
             Problem(entry.path, None, "has the id of another entry; delete its `id` line for a new one")
         )
@@ -85,7 +87,7 @@ def _follow_status(draft: Draft, before: Entry, written: Entry) -> None:
     else:
         for other in draft.entries.claimants(entry.id):
             chains.relink(draft, other, remove=[entry.id])
-            draft.record(Apart(entry.id, other.id))
+            draft.record(Pair("apart", entry.id, other.id))
         until = None if before.status == "superseded" and entry.valid_until == before.valid_until else entry.valid_until
         entry = draft.put(replace(entry, status=written.status, superseded_by=(), valid_until=until))
         if before.status == "retracted":

@@ -2,21 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from functools import cached_property
 
-from gitmem.core import notes
-from gitmem.core.entry import Entry, unique_subject
 from gitmem.core.ledger import Reading, Row
 from gitmem.core.notes import Block, Note
-from gitmem.core.problems import Problem, Unreadable
-from gitmem.core.text import digest, normalise
-from gitmem.extract import rewording
-from gitmem.extract.candidate import Candidate, Extractor, tags_in
+from gitmem.core.problems import Problem
+from gitmem.core.text import normalise
+from gitmem.extract import offline, rewording
+from gitmem.extract.candidate import Candidate, Extractor
 from gitmem.extract.label import LABEL
 from gitmem.extract.offline import OFFLINE
-from gitmem.git import history
 from gitmem.ops.learning import sayings
+from gitmem.ops.learning.rivals import Rivals
 from gitmem.ops.learning.sayings import Saying
+from gitmem.ops.learning.scribe import Scribe, load
 from gitmem.store.committed import Committed, NoteVersion
 from gitmem.store.draft import Draft
 
@@ -39,19 +37,22 @@ def read_notes(draft: Draft, versions: list[NoteVersion], done: int = 0, total: 
         said = step.saying.entry
         return not step.corrects, said.valid_from or "", said.source_path or "", said.source_line or 0
 
+    rivals = Rivals(draft, [step.saying for step in steps])
     for number, step in enumerate(sorted(steps, key=when), 1):
         if not total:
             draft.committed.workspace.progress("Making entries", number, len(steps))
         saying = _with_known_links(draft, step.saying)
         if step.corrects and (entry := draft.entries.get(step.corrects)):
-            sayings.correct(draft, saying, entry)
+            guessed = saying.entry.origin == "offline"  # such a subject must not take the entry out of its chain
+            sayings.correct(draft, replace(saying, has_subject=False) if guessed else saying, entry)
             continue
         if step.changes and (old := draft.entries.get(step.changes)) and old.status == "active":
-            subject = saying.entry.subject if saying.has_subject else old.subject
+            subject = saying.entry.subject if saying.has_subject and saying.entry.origin == "label" else old.subject
             links = (old.id,) if old.kind == "lesson" or saying.entry.kind == "lesson" or subject != old.subject else ()
             new = replace(saying.entry, subject=subject, supersedes=saying.entry.supersedes + links)
-            saying = replace(saying, entry=new, has_subject=True)
-        sayings.say(draft, saying)
+            sayings.say(draft, replace(saying, entry=new, has_subject=True))
+        else:
+            rivals.meet(saying)
 
 
 def unread(committed: Committed, version: NoteVersion) -> int:
@@ -59,13 +60,6 @@ def unread(committed: Committed, version: NoteVersion) -> int:
     keys = load(committed, version.path, version.blob).statements()
     known = committed.ledger.by_key(keys)
     return sum(not _is_settled(known.get(key, []), _extractors(committed)) for key in keys)
-
-
-def load(committed: Committed, path: str, blob: str) -> Note:
-    try:
-        return notes.parse(path, committed.read(blob))
-    except Unreadable as error:
-        return Note(path, [], None, False, [error.at(path)])
 
 
 def _extractors(committed: Committed) -> list[Extractor]:
@@ -92,8 +86,8 @@ class _NoteReader:
     def __init__(self, draft: Draft, version: NoteVersion) -> None:
         self.draft, self.version, self.committed = draft, version, draft.committed
         self.extractors = _extractors(self.committed)
-        self.note = load(self.committed, version.path, version.blob)
-        self.last = draft.ledger.last_reading(version.path)
+        self.scribe = Scribe(draft, version)
+        self.note, self.last = self.scribe.note, self.scribe.last
         self.previous = draft.ledger.last_reading(version.moved_from) if version.moved_from else self.last
 
     def steps(self) -> Iterator[_Step]:
@@ -115,15 +109,31 @@ class _NoteReader:
 
         todo = {key: block for key, block in new.items() if is_open(key, block)}
         for extractor in self.extractors:
-            for key, candidate in extractor.run(note, todo.values()).items():
+            found = {**extractor.run(note, todo.values())}
+            if extractor is OFFLINE:
+                found |= self._still_kept(todo, pairs, known)
+            for key, candidate in found.items():
                 block = todo.pop(key)
-                saying = self._saying(key, block, extractor, candidate)
+                saying = self.scribe.saying(block, extractor.name, candidate)
                 if key not in pairs:
                     yield _Step(saying)
                 elif step := self._reworded(saying, block, pairs[key], known[pairs[key].key or ""]):
                     yield step
         passed = [(key, block) for key, block in todo.items() if not _is_settled(known.get(key, []), self.extractors)]
         draft.record(*(Row("passed", key, block.date, name, note.path) for key, block in passed))
+
+    def _still_kept(
+        self, todo: dict[str, Block], pairs: dict[str, Block], known: dict[str, list[Row]]
+    ) -> dict[str, Candidate]:
+        """Whatever the new wording of an unlabelled line scores, its entry must not go on saying the old."""
+        blocks = [
+            block
+            for key, block in todo.items()
+            if key in pairs
+            and not any(row.extractor == LABEL.name and row.entry for row in known[pairs[key].key or ""])
+        ]
+        found = offline.judge(self.note, blocks, floor=0) if blocks else {}
+        return {key: replace(c, worth=max(c.worth, offline.KEEP)) for key, c in found.items()}
 
     def _new_problems(self, old: Note | None) -> Iterable[Problem]:
         """A note is appended to all day. Each of its faults is pointed out once; `status` lists them all."""
@@ -138,6 +148,7 @@ class _NoteReader:
         lines = self.draft.lines[self.note.path] = {}
         for key, block in new.items():
             lines.setdefault("entry:" + key, block.line)
+            self.draft.dated.add("entry:" + key)
             for row in known.get(pairs[key].key or "" if key in pairs else key, []):
                 if row.entry and row.outcome != "restated":
                     lines[row.entry] = block.line
@@ -161,6 +172,9 @@ class _NoteReader:
             return _Step(saying)
         if not block.date:
             return _Step(saying, changes=entry_id)
+        if not exists and any(row.outcome == "dropped" for row in rows):
+            draft.record(Row("passed", saying.key, block.date, saying.extractor, self.note.path))
+            return None
         if not exists:
             draft.record(saying.row("corrected", entry_id))  # mending its line does not bring a deleted entry back
             return None
@@ -169,36 +183,3 @@ class _NoteReader:
     def _is_active(self, row: Row) -> bool:
         entry = self.draft.entries.get(row.entry or "")
         return entry is not None and entry.status == "active"
-
-    def _saying(self, key: str, block: Block, extractor: Extractor, candidate: Candidate) -> Saying:
-        day = block.date or self._committed_days.get(block.source.split("\n")[0].strip().encode(), self.draft.day)
-        entry_id = "entry:" + (key if block.date else digest(key, day))
-        topic, gist = candidate.topic or candidate.kind, candidate.gist or candidate.text
-        subject = candidate.subject or unique_subject(topic, gist, entry_id)
-        entry = Entry(
-            id=entry_id,
-            kind=candidate.kind,
-            subject=subject,
-            importance=candidate.importance,
-            project=self.note.project or (subject.split(":")[1] if subject.startswith("project:") else None),
-            tags=tags_in(candidate.text),
-            valid_from=day,
-            supersedes=candidate.supersedes,
-            source_path=self.note.path,
-            source_line=block.line,
-            origin=extractor.origin,
-            private=self.note.private,
-            text=candidate.text,
-            path="",
-        )
-        return Saying(entry, key, extractor.name, candidate.subject is not None)
-
-    @cached_property
-    def _committed_days(self) -> dict[bytes, str]:
-        """For a note without a date: the days of the lines that were committed, but not read at the time."""
-        workspace, commit = self.committed.workspace, self.committed.commit
-        path = workspace.prefix + self.note.path
-        blob = workspace.repo.blobs(commit, [path]).get(path) if commit else None
-        if not commit or not blob or (self.last and self.last.blob == blob != self.version.blob):
-            return {}
-        return history.line_days(workspace.repo, commit, path)

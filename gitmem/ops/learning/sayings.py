@@ -1,11 +1,12 @@
 """One statement meets the bank: it is new, it says again what an entry says, or it corrects one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from gitmem.core import lifecycle
 from gitmem.core.entry import Entry, content_digest, entry_path, has_unique_subject, with_content_of
-from gitmem.core.ledger import Row
-from gitmem.core.text import fingerprint
+from gitmem.core.ledger import Pair, Row
+from gitmem.core.text import digest, fingerprint
 from gitmem.ops.learning import chains
 from gitmem.store.draft import Draft
 
@@ -16,6 +17,7 @@ class Saying:
     key: str
     extractor: str
     has_subject: bool
+    worth: float = 1.0
 
     def row(self, outcome: str, entry_id: str, written: Entry | None = None) -> Row:
         said = self.entry
@@ -32,17 +34,20 @@ def say(draft: Draft, saying: Saying) -> Entry | None:
     if (existing := draft.entries.get(said.id)) and not draft.ledger.about(said.id):
         draft.record(saying.row("made", said.id, said))  # the entry was committed without its ledger file
         return existing
-    twins, deleted = _twins(draft, said)
+    if imported := imported_from(draft, said):
+        draft.record(saying.row("restated", imported))
+        return draft.entries.get(imported)
+    twins, deleted = twins_of(draft, said)
     if deleted and not twins and said.origin == "offline":
         draft.record(saying.row("restated", deleted[0]))
         return None
     if not saying.has_subject or said.kind == "lesson":
         twins = [twin for twin in twins if not saying.has_subject or twin.subject == said.subject]
         for twin in twins:
-            if not chains.follows(draft, twin, said) and _holds(draft, twin, said):
-                return _restate(draft, saying, twin)
+            if not chains.follows(draft, twin, said) and holds(draft, twin, said):
+                return restate(draft, saying, twin)
         if twins and said.origin == "offline" and not chains.follows(draft, twins[0], said):
-            return _restate(draft, saying, twins[-1])  # an unlabelled echo is no reason to go back to an old answer
+            return restate(draft, saying, twins[-1])  # an unlabelled echo is no reason to go back to an old answer
         if twins := [twin for twin in twins if twin.status != "retracted"]:
             if said.kind == "lesson" and chains.follows(draft, twins[0], said):
                 return _backdate(draft, saying, twins[0])
@@ -50,16 +55,15 @@ def say(draft: Draft, saying: Saying) -> Entry | None:
 
     previous, following = chains.neighbours(draft, said)
     for twin in twins:
-        if twin in previous and _holds(draft, twin, said):
-            return _restate(draft, saying, twin)
+        if twin in previous and holds(draft, twin, said):
+            return restate(draft, saying, twin)
     interrupted = [(other, row) for other in previous if (row := _next_restatement(draft, other, said, following))]
     if following and following[0] in twins and not interrupted:
         return _backdate(draft, saying, following[0])
 
     # The same words without a subject would stay active beside this entry, even after it is replaced.
-    unnamed = [
-        t.id for t in twins if has_unique_subject(t) and _holds(draft, t, said) and not chains.follows(draft, t, said)
-    ]
+    loose = (twin for twin in twins if has_unique_subject(twin) or twin.origin == "import")
+    unnamed = [twin.id for twin in loose if holds(draft, twin, said) and not chains.follows(draft, twin, said)]
     entry = _make(draft, saying, replace(said, supersedes=(*said.supersedes, *unnamed)))
     for other, row in interrupted:
         _resume(draft, other, row)
@@ -83,8 +87,75 @@ def correct(draft: Draft, saying: Saying, entry: Entry) -> None:
             _resume(draft, entry, row)
 
 
-def _twins(draft: Draft, said: Entry) -> tuple[list[Entry], list[str]]:
-    """Entries with the same words, or that had them until a person edited them; and the ids of deleted ones."""
+def succeeding(draft: Draft, saying: Saying, other: Entry) -> Saying:
+    """The statement as another answer to the question that `other` answers. Their dates say which replaces which."""
+    said = saying.entry
+    active = sum(entry.status == "active" for entry in draft.entries.on_subject(other.subject))
+    links = (other.id,) if other.status == "active" and not chains.follows(draft, other, said) else ()
+    if "lesson" in (said.kind, other.kind) or active > 1 or (other.origin == "import" and other.kind != said.kind):
+        own = on_its_own(saying)  # the subject would not link the two, or would link more than these
+        return replace(own, entry=replace(own.entry, supersedes=said.supersedes + links))
+    return replace(saying, entry=replace(said, subject=other.subject), has_subject=True)
+
+
+def on_its_own(saying: Saying) -> Saying:
+    """With a subject that no other entry has."""
+    said = saying.entry
+    subject = said.subject if has_unique_subject(said) else f"{said.subject}-{said.id[-16:][:6]}"
+    return replace(saying, entry=replace(said, subject=subject), has_subject=False)
+
+
+def doubt(draft: Draft, entry: Entry | None, others: Iterable[Entry]) -> None:
+    """Leave it to `review` whether these can all hold."""
+    for other in filter(None, (draft.entries.get(other.id) for other in others)):
+        if entry and entry.id != other.id and entry.status == other.status == "active":
+            older, newer = (entry, other) if chains.follows(draft, other, entry) else (other, entry)
+            draft.record(Pair("unsure", older.id, newer.id))
+
+
+def absorb(draft: Draft, entry: Entry, duplicate: Entry) -> None:
+    """The duplicate goes, and its statements and links become the entry's."""
+    rows = {row.key: row for row in draft.ledger.about(duplicate.id)}
+    draft.record(*(row._replace(outcome="restated", entry=entry.id, content=None) for row in rows.values()))
+    for claimant in draft.entries.claimants(duplicate.id):
+        if claimant.id not in entry.supersedes:
+            chains.relink(draft, claimant, add=[entry.id])
+    if entry.id not in duplicate.supersedes:
+        chains.relink(draft, entry, add=duplicate.supersedes)
+    drop(draft, [replace(duplicate, supersedes=tuple(i for i in duplicate.supersedes if i == entry.id))])
+    draft.mirror(entry.id, *duplicate.supersedes)
+
+
+def drop(draft: Draft, entries: Iterable[Entry]) -> None:
+    """Unlike a deletion by hand, this leaves their statements open to a model."""
+    gone = {entry.id: entry for entry in entries}
+    for entry in gone.values():
+        rows = {row.key: row for row in draft.ledger.about(entry.id)}
+        draft.record(*(row._replace(outcome="dropped", content=None) for row in rows.values()))
+        draft.remove(draft.entries.at(entry.path) or entry)
+    chains.close_gaps(draft, gone)
+
+
+def restate(draft: Draft, saying: Saying, entry: Entry) -> Entry:
+    if not any(row.key == saying.key for row in draft.ledger.about(entry.id)):
+        draft.record(saying.row("restated", entry.id))
+    chains.relink(draft, entry, add=saying.entry.supersedes)
+    draft.mirror(*saying.entry.supersedes)
+    return entry
+
+
+def imported_from(draft: Draft, said: Entry) -> str | None:
+    """The id of an entry that was imported from these words in this note, before the note was there to look into."""
+    words = fingerprint(said.text)
+    for entry_id in draft.ledger.entries_made_from(words):
+        for row in draft.ledger.about(entry_id):
+            if (row.key, row.said, row.path) == (digest("import", entry_id), words, said.source_path):
+                return entry_id
+    return None
+
+
+def twins_of(draft: Draft, said: Entry) -> tuple[list[Entry], list[str]]:
+    """Entries with the same words, or that had them until they were rewritten; and the ids of deleted ones."""
     words = fingerprint(said.text)
     found = {entry.id: entry for entry in draft.entries.saying(words)}
     deleted = []
@@ -92,13 +163,13 @@ def _twins(draft: Draft, said: Entry) -> tuple[list[Entry], list[str]]:
         if entry_id not in found:
             if not (entry := draft.entries.get(entry_id)):
                 deleted.append(entry_id)
-            elif not draft.is_unedited(entry):
+            elif entry.origin in ("model", "import") or not draft.is_unedited(entry):
                 found[entry_id] = entry
     alike = (entry for entry in found.values() if (entry.kind == "lesson") == (said.kind == "lesson"))
     return lifecycle.in_order(alike), deleted
 
 
-def _holds(draft: Draft, entry: Entry, said: Entry) -> bool:
+def holds(draft: Draft, entry: Entry, said: Entry) -> bool:
     expired = entry.status == "expired" or (entry.expires and entry.expires[:10] < (said.valid_from or "")[:10])
     return not expired and chains.held_until(draft, entry, said)
 
@@ -114,18 +185,10 @@ def _make(draft: Draft, saying: Saying, entry: Entry) -> Entry:
     return entry
 
 
-def _restate(draft: Draft, saying: Saying, entry: Entry) -> Entry:
-    if not any(row.key == saying.key for row in draft.ledger.about(entry.id)):
-        draft.record(saying.row("restated", entry.id))
-    chains.relink(draft, entry, add=saying.entry.supersedes)
-    draft.mirror(*saying.entry.supersedes)
-    return entry
-
-
 def _backdate(draft: Draft, saying: Saying, entry: Entry) -> Entry:
     """An older note turns out to have said it first."""
-    if not draft.is_unedited(entry):
-        return _restate(draft, saying, entry)
+    if entry.origin in ("model", "import") or not draft.is_unedited(entry):
+        return restate(draft, saying, entry)
     said, rows = saying.entry, draft.ledger.about(entry.id)
     first = [
         row for row in rows if row.content and row.date == entry.valid_from and row.said == fingerprint(entry.text)

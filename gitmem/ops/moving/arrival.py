@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 
 from gitmem.core import statefile, stateitem
 from gitmem.core.entry import Entry, content_digest, entry_path
 from gitmem.core.ledger import Row
-from gitmem.core.problems import GitmemError, Problem
+from gitmem.core.problems import Problem
 from gitmem.core.statefile import State
 from gitmem.core.stateitem import Item
 from gitmem.core.text import digest, fingerprint
@@ -16,7 +15,6 @@ from gitmem.git.repo import Change
 from gitmem.ops.moving import covering, linking
 from gitmem.ops.moving.covering import Source
 from gitmem.ops.moving.linking import EXTRACTOR
-from gitmem.store import files
 from gitmem.store.draft import Draft
 
 
@@ -89,20 +87,14 @@ class Arrival:
 
     def _was_dropped(self, rows: list[Row]) -> bool:
         """Whether a person deleted or retracted the entry that gitmem had made of this very statement."""
-        ids = {row.entry for row in rows if row.entry}
+        ids = {row.entry for row in rows if row.entry} - {row.entry or "" for row in rows if row.outcome == "dropped"}
         if not ids or any(row.extractor == EXTRACTOR for row in rows) or any(map(self.draft.entries.is_broken, ids)):
             return False
         return all(entry is None or entry.status == "retracted" for entry in map(self.draft.entries.get, ids))
 
     def _is_untouched(self, entry: Entry) -> bool:
-        draft, committed = self.draft, self.draft.committed
         by_hand = entry.origin == "manual" or (entry.status != "active" and not entry.superseded_by)
-        if by_hand or not draft.is_unedited(entry) or not (blob := committed.blob_at(entry.path)):
-            return False
-        with suppress(GitmemError):  # an edit counts before it is committed
-            on_disk = files.read(files.inside(committed.workspace.root, entry.path)) or b""
-            return on_disk.replace(b"\r\n", b"\n") == committed.read(blob[0])
-        return False
+        return not by_hand and self.draft.is_unedited(entry) and self.draft.is_as_on_disk(entry)
 
     def _add(self, item: Item, entry: Entry) -> Entry:
         draft = self.draft

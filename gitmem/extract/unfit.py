@@ -1,0 +1,44 @@
+"""What makes no offline entry, whatever the models say."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from gitmem.core import labels
+from gitmem.core.notes import Block
+from gitmem.core.secrets import REDACTED
+from gitmem.extract import headings
+
+MAX_CHARACTERS = 600
+# Open tasks, what is struck out, questions, lead-ins, and bare links.
+_UNFIT = r"^(?:\[[^xX]\]|~~)|[?？]\W{0,3}$|[:：]\**$|^\W*https?://\S+$"
+_SCRAP = "Candidate:"  # how a host's own memory process marks what it is considering
+_TURN = r"(?:^| )(?:user|assistant): "
+_SPEAKER = r"\W{0,2}([^\W\d][\w.-]{1,20})\W{0,2}:\W{0,2} (?:\S+ ){4}"
+SPEECHES = 3  # from which a word before a colon is somebody's name
+
+
+def keys(blocks: Sequence[Block]) -> set[str | None]:
+    """Among the statements of one note."""
+    said = Counter(match[1] for block in blocks if (match := re.match(_SPEAKER, block.text)))
+    speakers = {name for name, times in said.items() if times >= SPEECHES and not headings.is_vague(name)}
+    turns = [n for n, block in enumerate(blocks) if re.search(_TURN, block.text)]
+    chat = range(turns[0], _end_of_chat(blocks, turns)) if turns else range(0)
+
+    def is_unfit(block: Block) -> bool:
+        text = block.text
+        if block.quoted or len(text) > MAX_CHARACTERS or REDACTED in text or re.search(_UNFIT, text):
+            return True
+        if any(labels.parse(above) or above.startswith(_SCRAP) for above in (text, *block.parents)):
+            return True
+        spoken = (re.match(r"\W{0,2}([\w.-]+)\W{0,2}:", above) for above in (text, *block.parents) if speakers)
+        return any(match and match[1] in speakers for match in spoken) and not re.match(headings.KIND, text)
+
+    return {block.key for n, block in enumerate(blocks) if n in chat or is_unfit(block)}
+
+
+def _end_of_chat(blocks: Sequence[Block], turns: list[int]) -> int:
+    """A pasted answer has headings of its own, so a note that is a saved conversation is one to its end."""
+    if any(re.search("(?i)conversation|transcript", heading) for heading in blocks[turns[0]].headings):
+        return len(blocks)
+    return turns[-1] + 1

@@ -1,0 +1,23 @@
+"""A search result."""
+
+from dataclasses import dataclass
+
+from gitmem.core.entry import Entry
+
+
+@dataclass(frozen=True, kw_only=True)
+class Hit:
+    """A search result: an entry, or a chunk of a note."""
+
+    type: str  # "entry" or "chunk"
+    path: str
+    line_start: int
+    line_end: int
+    text: str
+    score: float
+    heading: str | None
+    date: str | None
+    collection: str
+    entry: Entry | None = None
+    stale_lines: tuple[int, ...] = ()  # lines of a chunk whose statement no longer holds
+    replaced_by: tuple[Entry, ...] = ()  # for a stale chunk or an inactive entry, what holds now, or held then

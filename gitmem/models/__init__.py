@@ -1,0 +1,1 @@
+"""Language models: an OpenAI-compatible endpoint, or a command."""

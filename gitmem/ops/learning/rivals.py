@@ -1,0 +1,176 @@
+"""Supersession without subjects: a statement is compared with the entries and passed lines that share its words."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from gitmem.core import clues, lifecycle
+from gitmem.core.entry import Entry, has_unique_subject
+from gitmem.core.ledger import Pair, Row
+from gitmem.extract import claims, offline, rivalry
+from gitmem.extract.rivalry import Odds
+from gitmem.ops.learning import chains, daily_numbers, sayings
+from gitmem.ops.learning.sayings import Saying
+from gitmem.ops.learning.scribe import Scribe
+from gitmem.store.committed import NoteVersion
+from gitmem.store.draft import Draft
+from gitmem.store.leads import Lead
+
+COMPARED, COMPARED_PASSED = 6, 2  # for each statement
+REREAD = 3  # earlier notes that are opened for each note that is read
+TOGETHER = 0.4  # what two statements must be worth in sum, for a replacement to make entries of both
+
+
+class _Match(NamedTuple):
+    odds: Odds
+    entry: Entry
+    passed: Saying | None = None  # if it is no entry yet
+
+
+class Rivals:
+    def __init__(self, draft: Draft, at_hand: Iterable[Saying]) -> None:
+        self.draft = draft
+        self.enabled = draft.committed.workspace.settings.offline
+        self._passed = {saying.key: saying for saying in at_hand}
+        self._opened: dict[str, Scribe] = {}
+        self._allowance = REREAD * len({saying.entry.source_path for saying in self._passed.values()})
+
+    def meet(self, saying: Saying) -> None:
+        """The statement makes an entry, replaces one, says one again, or is passed over."""
+        draft, said = self.draft, saying.entry
+        named = saying.has_subject and said.origin != "offline"
+        twins, deleted = sayings.twins_of(draft, said)
+        if twins or deleted or not self.enabled:
+            sayings.say(draft, saying if named else self._repeated(saying, twins))
+            return
+        wanted = clues.of(said.text, said.subject)
+        day = said.valid_from or draft.day
+        matches = list(
+            self._entries(saying, _close(said, draft.committed.leads.follow(wanted, day), wanted, 0.15), named)
+        )
+        same = max(matches, key=lambda match: match.odds.restates, default=None)
+        if same and said.origin == "offline" and same.odds.restates >= rivalry.RESTATES and self._stands(same, said):
+            sayings.restate(draft, saying, same.entry)
+            return
+        leads = draft.committed.leads.follow(wanted, day, passed=True)
+        reading = saying.worth < offline.CROWDED and daily_numbers.is_one(said, leads, len(wanted))
+        if not (named or reading):
+            matches += self._passed_lines(saying, _close(said, leads, wanted, 0.3))
+        best = max(matches, key=lambda match: match.odds.replaces, default=None)
+        sure = best if best and self._is_sure(saying, best) else None
+        if sure and saying.worth < offline.KEEP and not sure.passed:
+            reading = daily_numbers.give_up(draft, said, sure.entry)
+            sure = None if reading else sure
+        if sure:
+            self._replace(saying, sure, named)
+        elif reading:
+            self._pass(replace(saying, worth=0), wanted)
+        elif saying.worth < offline.KEEP:
+            self._pass(saying, wanted)
+            self._suspect(saying, saying.key, matches if saying.worth >= offline.NEAR else [])
+        elif entry := sayings.say(draft, saying if named else self._unclaimed(saying)):
+            unsure = max((match for match in matches if not match.passed), key=lambda m: max(m.odds), default=None)
+            sayings.doubt(draft, entry, [unsure.entry] if unsure and max(unsure.odds) >= rivalry.UNSURE else [])
+            self._suspect(saying, entry.id, matches)
+
+    def _suspect(self, saying: Saying, name: str, matches: list[_Match]) -> None:
+        for match in sorted(matches, key=lambda match: -match.odds.replaces)[:2]:
+            if match.odds.replaces >= rivalry.SUSPECT:
+                pair = [match.passed.key if match.passed else match.entry.id, name]
+                late = chains.follows(self.draft, match.entry, saying.entry)
+                self.draft.record(Pair("suspect", *(pair[::-1] if late else pair)))
+
+    def _repeated(self, saying: Saying, twins: list[Entry]) -> Saying:
+        """`Key: value` may go back to an earlier value, unless a person gave the one in between."""
+        if saying.has_subject and twins and twins[-1].status != "retracted":
+            later = lifecycle.heads(twins[-1], self.draft.entries)
+            if all(entry.origin in ("offline", "model") for entry in later):
+                return replace(saying, entry=replace(saying.entry, subject=twins[-1].subject))
+        return sayings.on_its_own(saying)
+
+    def _unclaimed(self, saying: Saying) -> Saying:
+        """A guessed subject replaces nothing by itself."""
+        taken = not has_unique_subject(saying.entry) and self.draft.entries.on_subject(saying.entry.subject)
+        return sayings.on_its_own(saying) if taken else saying
+
+    def _pass(self, saying: Saying, wanted: tuple[int, ...]) -> None:
+        said = saying.entry
+        outcome = "near" if saying.worth >= offline.NEAR else "passed"
+        row = Row(outcome, saying.key, said.valid_from, saying.extractor, said.source_path or "")
+        self.draft.record(row._replace(clues=wanted))
+
+    def _entries(self, saying: Saying, leads: list[Lead], named: bool) -> Iterator[_Match]:
+        for lead in leads[:COMPARED]:
+            entry = self.draft.entries.at(lead.name)
+            if not entry or entry.status == "retracted":
+                continue
+            # Two subjects that people gave are two questions.
+            if not named or (entry.origin == "offline" and entry.subject != saying.entry.subject):
+                yield _Match(self._odds(entry, saying.entry, lead), entry)
+
+    def _passed_lines(self, saying: Saying, leads: list[Lead]) -> Iterator[_Match]:
+        for lead in leads[:COMPARED_PASSED]:
+            old = self._reread(lead.name)
+            if old and not chains.follows(self.draft, old.entry, saying.entry):
+                yield _Match(self._odds(old.entry, saying.entry, lead), old.entry, old)
+
+    def _reread(self, key: str) -> Saying | None:
+        """The ledger has only hashes, so the words come from the note."""
+        rows = self.draft.ledger.by_key([key]).get(key, [])
+        if not rows or any(row.entry or row.extractor.startswith("model/") for row in rows):
+            return None
+        path = rows[-1].path
+        stored = self.draft.committed.blob_at(path)
+        if key not in self._passed and path not in self._opened and len(self._opened) < self._allowance and stored:
+            self._opened[path] = Scribe(self.draft, NoteVersion(path, stored[0]))
+        if key not in self._passed and (scribe := self._opened.get(path)):
+            blocks = scribe.note.statements()
+            for other, candidate in offline.judge(scribe.note, [blocks[key]] if key in blocks else []).items():
+                self._passed[other] = scribe.saying(blocks[other], offline.OFFLINE.name, candidate)
+        return self._passed.get(key)
+
+    def _odds(self, other: Entry, said: Entry, lead: Lead) -> Odds:
+        old, new = (said, other) if chains.follows(self.draft, other, said) else (other, said)
+        odds = rivalry.odds(claims.of(old.text, old.subject), claims.of(new.text, new.subject), lead.standing)
+        together = (old.source_path, old.valid_from) == (new.source_path, new.valid_from)
+        near = abs((old.source_line or 0) - (new.source_line or 0)) < rivalry.LIST_LINES
+        lessons = [entry for entry in (old, new) if entry.kind == "lesson"]
+        # Lessons add up, as do the items of one list. But one that is only guessed to be a lesson may be a change.
+        if (together and near) or (lessons and (lessons[1:] or lessons[0].origin != "offline")):
+            return Odds(0.0, odds.restates if old.kind == new.kind else 0.0)
+        return odds
+
+    def _stands(self, match: _Match, said: Entry) -> bool:
+        return not chains.follows(self.draft, match.entry, said) and sayings.holds(self.draft, match.entry, said)
+
+    def _is_sure(self, saying: Saying, match: _Match) -> bool:
+        """An unlabelled line needs more to overrule what a person wrote down than to overrule its own sort."""
+        said, other = saying.entry, match.entry
+        if other.origin == "import" and other.kind != said.kind:
+            return False
+        if match.passed:
+            return match.odds.replaces >= rivalry.REPLACES and match.passed.worth + saying.worth >= TOGETHER
+        if self.draft.is_untouched_offline(other):
+            return match.odds.replaces >= (rivalry.REPLACES if saying.worth >= offline.NEAR else rivalry.CERTAIN)
+        pair = (claims.of(entry.text, entry.subject) for entry in (other, said))
+        return match.odds.replaces >= rivalry.OVERRULES and saying.worth >= offline.NEAR and rivalry.is_telling(*pair)
+
+    def _replace(self, saying: Saying, match: _Match, named: bool) -> None:
+        if saying.entry.kind == "lesson":
+            saying = replace(saying, entry=replace(saying.entry, kind="decision"))
+        draft, said = self.draft, saying.entry
+        old = sayings.say(draft, self._unclaimed(match.passed)) if match.passed else match.entry
+        if old and named:
+            links = (old.id,) if old.status == "active" and not chains.follows(draft, old, said) else ()
+            saying = replace(saying, entry=replace(said, supersedes=said.supersedes + links))
+        else:
+            saying = sayings.succeeding(draft, saying, old) if old else self._unclaimed(saying)
+        sayings.say(draft, saying)
+
+
+def _close(said: Entry, leads: list[Lead], wanted: tuple[int, ...], share: float) -> list[Lead]:
+    """Those with this share of its clues. For "dropped Sentry for good", one rare word is enough."""
+    close = [lead for lead in leads if lead.shared >= share * len(wanted)]
+    if len(close) < len(leads) and claims.ends_something(said.text):
+        return [lead for lead in leads if lead in close or lead.rarest > 0.7]
+    return close

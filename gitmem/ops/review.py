@@ -1,0 +1,73 @@
+"""`review`: the pairs of entries that the extractors were unsure of, and a person's or an agent's answers."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+from gitmem.core import lifecycle
+from gitmem.core.entry import Entry, chronology, has_unique_subject
+from gitmem.core.ledger import Pair
+from gitmem.core.problems import GitmemError
+from gitmem.core.text import count, digest
+from gitmem.ops import writing
+from gitmem.ops.learning import chains, sayings
+from gitmem.store.committed import Committed, with_committed
+from gitmem.store.draft import Draft, Report
+from gitmem.store.workspace import Workspace, today
+
+ANSWERS = ("replace", "both", "same")
+
+
+@dataclass(frozen=True)
+class Question:
+    """Two active entries that may not both be true."""
+
+    id: str
+    older: Entry
+    newer: Entry
+
+
+def questions(workspace: Workspace) -> list[Question]:
+    return with_committed(workspace, workspace.repo.head(), open_in)
+
+
+def open_in(committed: Committed) -> list[Question]:
+    """Newest first. A pair is moot once either entry has stopped being active."""
+    entries, day, found = committed.entries, today(), []
+    for ids in committed.ledger.unanswered():
+        pair = [lifecycle.resolved(entry, entries, day) for entry in map(entries.get, ids) if entry]
+        if [entry.status for entry in pair] == ["active", "active"]:
+            found.append(Question(digest(*ids, size=8), *pair))
+    return sorted(found, key=lambda question: (chronology(question.newer), question.id), reverse=True)
+
+
+def answer(workspace: Workspace, answers: Mapping[str, str]) -> Report:
+    if wrong := [value for value in answers.values() if value not in ANSWERS]:
+        raise GitmemError(f"an answer is one of {', '.join(ANSWERS)}, not {wrong[0]!r}")
+
+    def work(draft: Draft) -> None:
+        asked = {question.id: question for question in open_in(draft.committed)}
+        if unknown := [name for name in answers if name not in asked]:
+            raise GitmemError(f"there is no open question {unknown[0]!r}; `gitmem review --json` lists them")
+        for name, value in answers.items():
+            older, newer = asked[name].older.id, asked[name].newer.id
+            draft.record(Pair("apart" if value == "both" else "settled", older, newer))
+            _settle(draft, draft.entries.get(older), draft.entries.get(newer), value)
+
+    with writing.turn(workspace):
+        if unfinished := workspace.repo.unfinished():
+            raise GitmemError(f"a {unfinished} is in progress; finish it, and answer afterwards")
+        return writing.commit(workspace, f"review {count(len(answers), 'pair')}", work)
+
+
+def _settle(draft: Draft, older: Entry | None, newer: Entry | None, value: str) -> None:
+    if not (older and newer):  # an answer before this one has merged it away
+        return
+    if value == "same":
+        # Of two wordings, the one that a person gave stays.
+        keeps_newer = draft.is_untouched_offline(older) and not draft.is_untouched_offline(newer)
+        sayings.absorb(draft, *((newer, older) if keeps_newer else (older, newer)))
+    elif value == "replace":
+        if has_unique_subject(newer) and not draft.entries.claimants(newer.id):
+            draft.put(replace(newer, subject=older.subject))  # so that `log SUBJECT` shows both
+        chains.relink(draft, newer, add=[older.id])
+        draft.mirror(older.id)

@@ -1,0 +1,1 @@
+"""Training the offline extractor's models. Nothing here is installed."""
