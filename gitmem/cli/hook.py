@@ -1,5 +1,6 @@
 """Where the git hooks enter: `python -m gitmem.cli.hook NAME [ARG...]`. Whatever goes wrong, git goes ahead."""
 
+import gc
 import sys
 from importlib import import_module
 from pathlib import Path
@@ -9,6 +10,8 @@ from gitmem.core.problems import GitmemError
 
 
 def run(name: str, *args: str) -> None:
+    gc.freeze()
+    gc.set_threshold(100_000)  # a hook is over before collecting would pay
     terminal = Terminal()
     try:
         hook = import_module("gitmem.ops.hooks." + name.replace("-", "_"))

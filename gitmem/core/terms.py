@@ -58,7 +58,7 @@ def humps(text: str) -> list[str]:
 
 
 def is_unspaced(word: str) -> bool:
-    return not word.isascii() and re.match(f"[{_UNSPACED}]", word) is not None
+    return word >= "\u0e00" and re.match(f"[{_UNSPACED}]", word) is not None
 
 
 def for_index(text: str) -> str:

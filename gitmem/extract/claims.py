@@ -16,14 +16,11 @@ _AMOUNTS = """one two three four five six seven eight nine ten eleven twelve fif
 _VALUES = frozenset(map(clues.stem, [*_CALENDAR.split(), *_AMOUNTS.split(), *dates.MONTHS])) - {"may", "march"}
 _NUMERAL = r"[一二两三四五六七八九十百千半]|周[日天末]"
 # Two statements that differ in one of these are about two things.
-_VARIANTS = frozenset(
-    clues.stems(
-        """staging stage production prod dev development test testing qa sandbox local preview canary ios android web
-        mobile desktop windows linux macos internal external public private primary secondary backup fallback replica
-        personal work home office weekday weekend summer winter eu us uk read write inbound outbound upload download
-        minimum maximum min max frontend backend train eval validation 测试 生产 线上 备用 批发 零售 тестовый боевой"""
-    )
-)
+_VARIED = """staging stage production dev test testing qa sandbox local preview canary ios android web mobile desktop
+    windows linux macos internal external public private primary secondary backup fallback replica personal work home
+    office weekday weekend summer winter eu uk read write inbound outbound upload download minimum maximum min max
+    frontend backend train eval validation 测试 生产 线上 备用 批发 零售 тестовый боевой"""
+_VARIANTS = frozenset(map(clues.stem, _VARIED.split()))
 _CLAUSE = r"[^,;.()，；。—]"
 # The part of a statement that names what it does away with.
 _FORMER = (
@@ -32,9 +29,9 @@ _FORMER = (
     rf"|left|was|were|used to|previously|formerly|retired|cancell?ed|scrapped|gave up|given up|away from|out of|off"
     rf"|(?:over|down|up|back) from|вместо|больше не|раньше) (?P<b>{_CLAUSE}{{1,50}}?)"
     r"(?= (?:with|for|by|and|because)\b|$|[,;.()—])"
-    rf"|(?P<c>{_CLAUSE}{{1,40}}) (?:is|are|has been|was) "
+    rf"|(?:^|(?<=[,;.(—]))(?P<c>{_CLAUSE}{{1,60}}?) (?:is|are|has been|was) "
     r"(?:gone|out|dropped|retired|scrapped|cancell?ed|over|lifted|dead)\b"
-    rf"|(?P<d>[^\s→]+) ?(?:→|->)|[从由](?P<e>.{{1,16}}?)[换改调挪升降涨搬迁切]|不[再用](?P<f>[^，；。]{{1,12}})"
+    rf"|(?<!\S)(?P<d>[^\s→]+) ?(?:→|->)|[从由](?P<e>.{{1,16}}?)[换改调挪升降涨搬迁切]|不[再用](?P<f>[^，；。]{{1,12}})"
     rf"|\b(?:с|со) (?P<g>{_CLAUSE}{{1,30}}?) (?:на|до)\b"
 )
 _BOUNDS = dict.fromkeys(("before", "earliest", "min", "minimum", "least", "opens"), "lower")
@@ -99,6 +96,7 @@ def of(text: str, subject: str) -> Claim:
     )
 
 
+@lru_cache(maxsize=8)
 def ends_something(text: str) -> bool:
     return bool(re.search(_FORMER, text[:600]))
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from gitmem.core import dates, terms
 from gitmem.core.notes import Block
-from gitmem.core.text import one_line, plain, shorten
+from gitmem.core.text import plain, shorten
 
 MAX_NAME = 110
 # Words for a kind, as a heading, a lead-in or a prefix.
@@ -15,7 +15,7 @@ _KINDS = {
     "preference": r"preferences?|偏好|предпочтени[ея]",
     "fact": r"facts?|事实|факты?",
 }
-KIND = (
+_KIND = (
     r"(?i)\W{0,4}(?:(?:key|final|new|important|main|major|critical|user|team|meeting|design|technical|\w+'s) "
     r"|重要|关键|用户)?(?:" + "|".join(f"(?P<{kind}>{words})" for kind, words in _KINDS.items()) + r")"
     r"(?: (?:made|learned|learnt|logged|confirmed|noted|captured|today|(?:from|in|of) (?:this |the )?meeting))?"
@@ -53,9 +53,12 @@ _OCCASION = (
 )
 _CLOCK = r"~?\d\d?(?::\d\d)+(?: ?[AaPp]\.?[Mm]\b\.?)?|~?\b\d\d? ?[AaPp][Mm]\b"
 _ZONE = r"(?: ?(?:UTC|GMT|MSK|IST|JST|KST|SGT|HKT|WIB|BST|CES?T|[ECMP][SD]?T|AE[SD]T|SAST)\b(?:[+-]\d+)?)?"
-WHEN = rf"(?:(?:{_CLOCK})(?: ?[-–—~] ?(?:{_CLOCK}))?{_ZONE}|\d{{4}}[-/.]\d\d?[-/.]\d\d?)"
-SYMBOLS = "[\u2190-\u2191\u2193-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\ufe0f\u200d\u20e3\U0001f000-\U0001faff]"
-_STATE = r"(?i:complete[d]?|done|fixed|resolved|solved|success(?:ful)?|continued|in progress|live|final|已?完成)"
+_WHEN = rf"(?:(?:{_CLOCK})(?: ?[-–—~] ?(?:{_CLOCK}))?{_ZONE}|\d{{4}}[-/.]\d\d?[-/.]\d\d?)"
+_SYMBOLS = "[\u2190-\u2191\u2193-\u21ff\u2300-\u23ff\u25a0-\u27bf\u2b00-\u2bff\ufe0f\u200d\u20e3\U0001f000-\U0001faff]"
+_NUMBERING = r"^\W*(?:\d+(?:\.\d+)*[.)、]|\d+\.\d+ |\d (?= )|[一二三四五六七八九十]+、)"
+_STATE = (
+    r"(?i:\b(?:complete[d]?|done|fixed|resolved|solved|success(?:ful)?|continued|in progress|live|final)\b|已?完成)"
+)
 
 
 def about(block: Block) -> tuple[str, ...]:
@@ -67,7 +70,33 @@ def about(block: Block) -> tuple[str, ...]:
 def announced_kind(block: Block) -> str | None:
     """The kind that the lead-in or the heading directly above announces."""
     above = [*block.headings[-1:], *block.parents][-1:]
-    match = re.fullmatch(KIND + r"\W{0,3}", _bare(above[0])) if above else None
+    return _kind_named(above[0]) if above else None
+
+
+def prefixed_kind(text: str) -> tuple[str | None, str]:
+    """The kind in "Consensus: ..." or the like, and the text after it."""
+    prefix, _, rest = text.replace("：", ":", 1).partition(":")
+    kind = _kind_named(prefix) if len(prefix) < 40 and rest.strip() else None
+    return (kind, text[len(prefix) + 1 :].strip()) if kind else (None, text)
+
+
+def without_marks(text: str) -> str:
+    """Without a ticked box, emoji or a time at its start, and emoji at its end."""
+    while True:
+        before = text
+        text = text.removeprefix("[x] ").removeprefix("[X] ").strip()
+        if not text.isascii():
+            text = text[re.match(_SYMBOLS, text[:1]) is not None : -1 if re.match(_SYMBOLS, text[-1:]) else None]
+        if re.match(r"\[?~?\d", text) and (when := re.match(_WHEN, text.removeprefix("["))):
+            rest = text.removeprefix("[")[when.end() :].removeprefix("]")
+            text = rest.lstrip(" -–—:") if re.match(r" ?[-–—:] | [A-Z]", rest) else text
+        if text == before:
+            return text
+
+
+@lru_cache(maxsize=1_024)
+def _kind_named(name: str) -> str | None:
+    match = re.fullmatch(_KIND, _bare(name).rstrip("*_!. "))
     return match.lastgroup if match else None
 
 
@@ -106,9 +135,13 @@ def is_vague(text: str) -> bool:
 
 
 def _bare(heading: str) -> str:
-    text = re.sub(SYMBOLS, " ", plain(heading))
-    text = re.sub(rf"[(（\[][^()（）\[\]]{{0,40}}(?:{WHEN}|\b{_STATE})[^()（）\[\]]{{0,40}}[)）\]]|{WHEN}", " ", text)
-    text = re.sub(
-        r"^\W*(?:\[[ xX]\]|\d+(?:\.\d+)*[.)、]|\d+\.\d+ |\d (?= )|[一二三四五六七八九十]+、)", "", text.strip()
-    )
-    return re.sub(r" (?:at|on|from|for)$", "", one_line(re.sub(r"https?://\S+", "", text)).strip(" -–—:：|~"))
+    """Each pattern is tried only where it can match, as compiling them all would be a tenth of a commit."""
+    text = plain(heading) if heading.isascii() else re.sub(_SYMBOLS, " ", plain(heading))
+    for aside in re.findall(r"[(（\[][^()（）\[\]]{1,80}[)）\]]", text):
+        if re.search(_STATE, aside) or (re.search(r"\d", aside) and re.search(_WHEN, aside)) or len(aside) == 3:
+            text = text.replace(aside, " ")
+    if re.search(r"\d|、", text):
+        text = re.sub(_NUMBERING, "", re.sub(_WHEN, " ", text).strip())
+    text = " ".join(word for word in text.split() if "://" not in word).strip(" -–—:：|~")
+    start, _, last = text.rpartition(" ")
+    return start if start and last in ("at", "on", "from", "for") else text

@@ -59,6 +59,9 @@ def project(block: Block) -> str | None:
     above = ""
     for heading in block.headings:
         name = headings.name(heading)
+        if not re.search("roject|项目|роект|[a-z]-[a-z]", above + name):
+            above = name
+            continue
         stated = re.fullmatch(
             r"(?i)(?:project|项目|проект)(?: -)? (\w[\w.-]+)(?: - .*)?|([a-z][\w.-]+?) ?(?:project|项目)", name
         )

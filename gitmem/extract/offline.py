@@ -20,7 +20,7 @@ FLOOR = 0.03  # and from which it may make one by replacing another, or by being
 HANDFUL, CROWDED = 6, 0.9  # in one day's note, each entry beyond the best few must be worth this much
 DANGLING = 0.5  # what is left of its worth if a statement points at something that it does not name
 DOUBT = 0.15  # off its importance, in proportion to the chance that it is junk
-MOST_DOUBTFUL = 20  # lines of one reading that are followed up, which bounds the time of a commit
+MOST_DOUBTFUL = 15  # lines of one reading that are followed up, which bounds the time of a commit
 MAX_STATEMENTS = 2_000  # of one note; anything longer is a dump
 
 

@@ -9,8 +9,7 @@ from gitmem.core.text import one_line, plain, slug
 from gitmem.extract import headings, mentions
 
 KEY_VALUE = re.compile(r"(?P<key>[^:：`]{1,48}?)(?:\*\*)? ?(?::(?:\*\*)? |：(?:\*\*)? ?)(?P<value>\S.*)", re.DOTALL)
-_OPENING = rf"(?:\[[xX]\] |{headings.SYMBOLS}+ ?|\[?(?:{headings.WHEN})\]?(?: ?[-–—:] | (?=[A-Z])))+"
-_ASIDE = r"(?i)(?:note|important|critical|reminder|remember|update|fyi|nb|also|注意|备注|важно) ?[:：] ?(?=\S)"
+_ASIDES = {"note", "important", "critical", "reminder", "remember", "update", "fyi", "also", "注意", "备注", "важно"}
 _POINTING = r"(?i)(?:it|its|it's|this|that|these|those|they|both|same|there|which|so|but|and|or|then)\b"
 
 
@@ -26,9 +25,9 @@ class Phrase(NamedTuple):
 
 def of(block: Block) -> Phrase:
     body = _row(block) if block.form == "row" else block.text.replace("**", "")
-    body = one_line(re.sub(f"^{_OPENING}|(?: ?{headings.SYMBOLS})+$", "", body.strip())).rstrip(":：")
-    prefix = re.match(headings.KIND + r" ?[:：] ?(?=\S)", body) or re.match(_ASIDE, body)
-    body = body[prefix.end() :] if prefix else body
+    kind, body = headings.prefixed_kind(one_line(headings.without_marks(body)).rstrip(":："))
+    aside, _, rest = body.replace("：", ":", 1).partition(":")
+    body = rest.strip() if aside.strip().lower() in _ASIDES and rest.strip() else body
     names = headings.about(block)
     topic = _topic(names)
     said = set(terms.words(body))
@@ -47,7 +46,7 @@ def of(block: Block) -> Phrase:
             body = f"{label} {value}" if key and len(value.split()) <= 4 else f"{label} - {value}"
     dangling = not names and (bool(re.match(_POINTING, body)) or (not key and len(said) < 3))
     text = f"{', '.join(missing)}: {body}" if missing else body
-    return Phrase(text, body, topic, key, gist, prefix.lastgroup if prefix else None, dangling)
+    return Phrase(text, body, topic, key, gist, kind, dangling)
 
 
 def topic_of(block: Block) -> str | None:

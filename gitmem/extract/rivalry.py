@@ -183,7 +183,7 @@ def alignment(old: Claim, new: Claim) -> list[int]:
 def _spelled(body: str) -> list[tuple[str, str]]:
     """Each word or mark with its stem, which is empty for those that only hold a sentence together."""
     found = []
-    for word in re.findall(r"[\u3400-\u9fff]+|\w+|[,;:(→—]", re.sub(r"(?<=\d)[.:,](?=\d)", "x", body.lower()))[:50]:
+    for word in re.findall(r"\w+|[,;:(→—]", re.sub(r"(?<=\d)[.:,](?=\d)", "x", body.lower()))[:50]:
         found += [(word, stem) for stem in clues.stems(word)] or [(word, "")]
     return found
 

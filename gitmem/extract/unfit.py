@@ -32,7 +32,7 @@ def keys(blocks: Sequence[Block]) -> set[str | None]:
         if any(labels.parse(above) or above.startswith(_SCRAP) for above in (text, *block.parents)):
             return True
         spoken = (re.match(r"\W{0,2}([\w.-]+)\W{0,2}:", above) for above in (text, *block.parents) if speakers)
-        return any(match and match[1] in speakers for match in spoken) and not re.match(headings.KIND, text)
+        return any(match and match[1] in speakers for match in spoken) and not headings.prefixed_kind(text)[0]
 
     return {block.key for n, block in enumerate(blocks) if n in chat or is_unfit(block)}
 

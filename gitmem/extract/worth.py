@@ -64,7 +64,7 @@ def rows(section: Sequence[Block], scored: Sequence[Scores]) -> Iterator[list[fl
             (together - own) / (group - 1) if group > 1 else own,
             above.get(block.parents[-1], own) if block.parents else own,
             n < others and section[n + 1].parents[-1:] == (block.text[:200],),  # it leads into a list
-            headings.announced_kind(block) is not None or bool(re.match(headings.KIND + r"\W{0,3}[:：]", block.text)),
+            bool(headings.announced_kind(block) or headings.prefixed_kind(block.text)[0]),
             *cues.of(block),
             1.0,
         ]

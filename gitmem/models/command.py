@@ -9,7 +9,7 @@ from contextlib import suppress
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import IO
 
-from gitmem.models.reply import MAX_REPLY_BYTES, Reply, Unavailable, quoted, tokens
+from gitmem.models.reply import MAX_REPLY_BYTES, Reply, Request, Unavailable, quoted, tokens
 from gitmem.models.settings import ModelSettings
 
 
@@ -17,7 +17,7 @@ class Command:
     def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
 
-    def ask(self, instructions: str, data: str, seconds: float) -> Reply:
+    def ask(self, request: Request, seconds: float) -> Reply:
         # An empty folder, so that an agent's CLI does not obey the settings of a cloned workspace. And files, since a
         # child that is left behind would hold a pipe open.
         with (
@@ -26,7 +26,7 @@ class Command:
             TemporaryFile() as out,
             TemporaryFile() as err,
         ):
-            prompt.write(f"{instructions}\n\n{data}\n".encode("utf-8", "replace"))
+            prompt.write(f"{request.instructions}\n\n{request.data}\n".encode("utf-8", "replace"))
             prompt.seek(0)
             process = subprocess.Popen(
                 ["/bin/sh", "-c", self.settings.command],

@@ -8,7 +8,7 @@ from typing import Any
 
 import openai
 
-from gitmem.models.reply import MAX_REPLY_BYTES, Reply, Unavailable, quoted, tokens
+from gitmem.models.reply import MAX_REPLY_BYTES, Reply, Request, Unavailable, quoted, tokens
 from gitmem.models.settings import ModelSettings
 
 _TOO_LONG = r"(?i)context.{0,12}(?:length|size|window)|too (?:long|large)|too many tokens"
@@ -17,28 +17,26 @@ _TOO_LONG = r"(?i)context.{0,12}(?:length|size|window)|too (?:long|large)|too ma
 class Endpoint:
     """It sets no temperature and no token limit, since reasoning models refuse the usual ones."""
 
-    def __init__(self, settings: ModelSettings, schema: dict[str, Any]) -> None:
+    def __init__(self, settings: ModelSettings) -> None:
         self.settings = settings
-        strict = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": schema}}
-        # No JSON mode works everywhere, so each that is refused is given up for the rest of the run.
-        self._formats: list[Any] = [strict, {"type": "json_object"}, openai.omit]
+        self._refused = 0  # no JSON mode works everywhere, so each that is refused is given up for the rest of the run
 
-    def ask(self, instructions: str, data: str, seconds: float) -> Reply:
+    def ask(self, request: Request, seconds: float) -> Reply:
         try:
             asyncio.get_running_loop()
         except RuntimeError:
-            return asyncio.run(self._ask(instructions, data, seconds))
+            return asyncio.run(self._ask(request, seconds))
         with ThreadPoolExecutor(1) as pool:  # the caller has an event loop of its own
-            return pool.submit(asyncio.run, self._ask(instructions, data, seconds)).result()
+            return pool.submit(asyncio.run, self._ask(request, seconds)).result()
 
-    async def _ask(self, instructions: str, data: str, seconds: float) -> Reply:
+    async def _ask(self, request: Request, seconds: float) -> Reply:
         settings = self.settings
         key = settings.api_key or "none"  # the client insists on one, even for a local server
         try:
             # The client's own timeout is for each read, and a retry after one could be paid for twice.
             client = openai.AsyncOpenAI(api_key=key, base_url=settings.base_url or None, max_retries=0, timeout=None)
             async with client, asyncio.timeout(seconds):
-                return await self._post(client, instructions, data)
+                return await self._post(client, request)
         except TimeoutError:
             raise Unavailable(f"no reply within {seconds:.0f} s") from None
         except openai.APIStatusError as error:
@@ -46,21 +44,26 @@ class Endpoint:
         except openai.OpenAIError as error:
             raise Unavailable(f"the endpoint cannot be reached: {quoted(error.__cause__ or error, key)}") from None
 
-    async def _post(self, client: openai.AsyncOpenAI, instructions: str, data: str) -> Reply:
+    async def _post(self, client: openai.AsyncOpenAI, request: Request) -> Reply:
+        strict = {"type": "json_schema", "json_schema": {"name": "reply", "strict": True, "schema": request.schema}}
+        formats: list[Any] = [strict, {"type": "json_object"}, openai.omit]
         while True:
             try:
                 response = await client.chat.completions.with_raw_response.create(
                     model=self.settings.name,
-                    messages=[{"role": "system", "content": instructions}, {"role": "user", "content": data}],
-                    response_format=self._formats[0],
+                    messages=[
+                        {"role": "system", "content": request.instructions},
+                        {"role": "user", "content": request.data},
+                    ],
+                    response_format=formats[self._refused],
                 )
                 return self._read(response.content)
             except openai.APIStatusError as error:
                 if error.status_code == 413 or (error.status_code == 400 and re.search(_TOO_LONG, error.message)):
                     return Reply("", 0, 0, "the request is too long for the model", too_long=True)
-                if error.status_code not in (400, 422) or len(self._formats) == 1:
+                if error.status_code not in (400, 422) or self._refused == len(formats) - 1:
                     raise
-                del self._formats[0]
+                self._refused += 1
 
     def _read(self, body: bytes) -> Reply:
         """The client checks nothing, and a proxy may answer 200 with a web page."""

@@ -1,12 +1,18 @@
-"""What a model gives back, or why it gave nothing."""
+"""What a model is given, and what it gives back or why it gave nothing."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from gitmem.core.problems import GitmemError
 from gitmem.core.secrets import redact
 from gitmem.core.text import shorten
 
 MAX_REPLY_BYTES = 2_000_000
+
+
+class Request(NamedTuple):
+    instructions: str
+    data: str
+    schema: dict[str, Any]  # of the reply, for a model that can be held to one
 
 
 class Reply(NamedTuple):

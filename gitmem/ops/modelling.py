@@ -14,7 +14,7 @@ from gitmem.extract import prompt, verdicts
 from gitmem.extract.candidate import Candidate
 from gitmem.extract.prompt import Batch, Statement
 from gitmem.extract.verdicts import Verdict
-from gitmem.models.reply import Reply, Unavailable
+from gitmem.models.reply import Reply, Request, Unavailable
 from gitmem.models.settings import ModelSettings
 from gitmem.ops.learning import improving
 from gitmem.ops.learning.scribe import Scribe
@@ -57,7 +57,8 @@ class ModelRun:
                 break
             batch = with_draft(partial(self._batch, statements=_first(queue, size)))
             try:
-                reply = ask(prompt.INSTRUCTIONS, batch.as_data(), min(remaining, self.settings.timeout))
+                request = Request(prompt.INSTRUCTIONS, batch.as_data(), prompt.schema(len(batch.statements)))
+                reply = ask(request, min(remaining, self.settings.timeout))
             except Unavailable as error:
                 cause = str(error)
                 break
@@ -124,14 +125,14 @@ class ModelRun:
         self.usage = replace(self.usage, statements=self.usage.statements + len(found))
         return len(found), fault
 
-    def _client(self) -> Callable[[str, str, float], Reply]:
+    def _client(self) -> Callable[[Request, float], Reply]:
         if self.settings.command:
             from gitmem.models.command import Command
 
             return Command(self.settings).ask
         from gitmem.models.endpoint import Endpoint  # openai takes most of a second to import
 
-        return Endpoint(self.settings, prompt.SCHEMA).ask
+        return Endpoint(self.settings).ask
 
 
 def _first(queue: list[Statement], size: int) -> list[Statement]:
