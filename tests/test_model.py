@@ -190,3 +190,19 @@ def test_the_block_in_memory_md_is_no_new_work(labelled, model):
     run(labelled)
     assert labelled.entry("Ana lives in Lisbon").private and "for the block" in labelled.read("MEMORY.md")
     assert (run(labelled).commit, model.asked()) == (None, ["Ana lives in Lisbon"])
+
+
+def test_a_chain_takes_the_models_subject_and_an_earlier_saying_its_date(ws, model):
+    old, new = "Transactional email is sent through Mailgun", "Switched transactional email from Mailgun to Postmark"
+    ws.day(1, old)
+    ws.day(9, new)
+    model.keeps = {old: {"subject": "email:provider"}, new: {"subject": "email:provider", "replaces": old}}
+    run(ws)
+    assert [(t.entry.origin, t.entry.status) for t in ws.memory.log("email:provider")] == [
+        ("model", "superseded"),
+        ("model", "active"),
+    ]
+    ws.day(5, "had lunch, and the email went out fine with Postmark")
+    model.script = [completion(json.dumps({"same": [{"n": 1, "as": ws.entry(new).id}]}))]
+    run(ws)
+    assert (ws.entry(new).valid_from, ws.entry(old).valid_until, run(ws).commit) == ("2026-01-05", "2026-01-05", None)

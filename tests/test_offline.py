@@ -55,7 +55,7 @@ def test_it_keeps_what_plainly_lasts():
         ("## Notes\n- Staging database\n  - Port: 5433", "Staging database: port 5433"),
         ("## Backups\n**Key details:**\n- ✅ Kept for 14 days", "Backups: Kept for 14 days"),
         ("## Backups\nBackups are kept\nfor 14 days.", "Backups are kept for 14 days."),
-        ("## Hosts\n| name | port | owner |\n|---|---|---|\n| api | 80 | Ana |", "Hosts: api port 80, owner Ana"),
+        ("## Hosts\n| name | port | owner |\n|---|---|---|\n| api | 80 | Ana |", "Hosts: api - port 80, owner Ana"),
         ("## Evening update (continued)\n- 18:05 - Important: never deploy on Fridays", "never deploy on Fridays"),
         ("## 09:10 茶叶网店\n- 包邮门槛：99 元", "茶叶网店: 包邮门槛 99 元"),
     ],

@@ -18,7 +18,8 @@ from training.corpus import Workspace
 FOLDS = 5
 LINE_BLUR, SECTION_BLUR = 2.0, 1.0  # in log odds
 BORROWED = {"busy": 0.15, "plain": 0.03}  # what a note of the other sort counts for
-PLAIN_SHIFT = 0.8  # in log odds: the corpus's plain notes have far more to keep than plain notes usually do
+# In log odds, for busy and plain notes: the corpus has more to keep than real notes do, and is easier to judge.
+CAUTION = (0.3, 0.8)
 LEVELS = {1: 0.6, 2: 0.78, 3: 0.95}  # the importance that each mark stands for
 
 
@@ -49,7 +50,7 @@ def train_worth(workspaces: list[Workspace], folder: Path) -> dict[Block, float]
     scores = fitting.out_of_fold(folds, predict)
     x = _blend_rows(workspaces, {id(block): score for block, score in zip(blocks, scores, strict=True)})
     found = fitting.signed_logistic(np.c_[x * busy[:, None], x * (1 - busy[:, None])], kept, worth.SIGNS * 2)
-    found[-1] -= PLAIN_SHIFT
+    found[[x.shape[1] - 1, -1]] -= CAUTION
     blend = dict(zip(("busy", "plain"), found.round(3).reshape(2, -1).tolist(), strict=True))
     (folder / "blend.json").write_text(json.dumps(blend) + "\n")
     return dict(zip(blocks, 1 / (1 + np.exp(-scores.sum(axis=1))), strict=True))

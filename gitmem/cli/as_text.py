@@ -122,16 +122,17 @@ def report(done: Report, *, limit: int | None = None) -> Iterator[str]:
     groups = {
         "learned": done.learned,
         "replaced": done.replaced,
-        "corrected": done.corrected,
         "restored": done.restored,
         "removed": done.removed,
+        "corrected": done.corrected,
     }
     lines = [(verb, entry) for verb, found in groups.items() for entry in found]
     for verb, entry in lines[:limit]:
         text = _line(shorten(entry.text, 160))
         yield f"{verb:<9} {click.style(_short_id(entry), fg='cyan')}  {entry.kind}: {text}  {_dim(_source(entry))}"
     if limit and len(lines) > limit:
-        yield _dim(f"… and {len(lines) - limit:,} more; `gitmem list` shows them")
+        hint = "; `gitmem diff` shows what changed" if done.commit else ""
+        yield _dim(f"… and {len(lines) - limit:,} more{hint}")
     if done.unsure:
         yield f"{count(done.unsure, 'pair')} may contradict each other; see `gitmem review`"
 
@@ -145,7 +146,9 @@ def question(found: Question) -> Iterator[str]:
 
 def totals(done: Report, *, dry_run: bool) -> str:
     learned = f"{count(len(done.learned), 'entry')} from {count(done.notes, 'note')}"
-    return f"{'Would make' if dry_run else 'Made'} {learned}, replacing {len(done.replaced):,}."
+    others = {"correcting": done.corrected, "removing": done.removed}
+    also = "".join(f", {verb} {len(found):,}" for verb, found in others.items() if found)
+    return f"{'Would make' if dry_run else 'Made'} {learned}, replacing {len(done.replaced):,}{also}."
 
 
 def _uncommitted(found: Setup | Status) -> Iterator[str]:

@@ -9,6 +9,7 @@ from collections.abc import Set
 from functools import lru_cache
 
 from gitmem.core import terms
+from gitmem.core.entry import is_guessed
 
 MAX_CLUES = 16
 _ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|ly|e|y|(?<!s)s)$")
@@ -46,7 +47,7 @@ def stems(text: str) -> list[str]:
 
 def of(text: str, subject: str) -> tuple[int, ...]:
     """Sixteen bits a stem: enough to find a few candidates, and too few to read the words back."""
-    words = stems(subject.removesuffix(subject[-7:] if re.search("-[0-9a-f]{6}$", subject) else "")) + stems(text)
+    words = stems(subject[:-7] if is_guessed(subject) else subject) + stems(text)
     named = (word for word in dict.fromkeys(words) if len(word) > 1 and not word.isdigit())
     return tuple(dict.fromkeys(zlib.crc32(word.encode()) & 0xFFFF for word in named))[:MAX_CLUES]
 

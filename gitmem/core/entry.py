@@ -78,6 +78,11 @@ def has_unique_subject(entry: Entry) -> bool:
     return entry.subject.endswith("-" + entry.id[-16:][:6])
 
 
+def is_guessed(subject: str) -> bool:
+    """Whether it was made by `unique_subject`, for this entry or for the first of its chain."""
+    return bool(re.fullmatch("-[0-9a-f]{6}", subject[-7:]))
+
+
 def manual_id(*parts: str) -> str:
     return "entry:" + digest("manual", *map(normalise, parts))
 

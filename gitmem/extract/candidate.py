@@ -19,6 +19,7 @@ class Candidate:
     tags: tuple[str, ...] = ()
     expires: str | None = None
     worth: float = 1.0  # the chance that it is worth keeping
+    busy: float = 0.0  # from 0 to 1, how much its note is a log of the day's work
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from gitmem.core import clues, dates, terms
-from gitmem.core.entry import KINDS
+from gitmem.core.entry import KINDS, is_guessed
 from gitmem.core.text import slug
 from gitmem.extract import headings, mentions
 
@@ -61,7 +61,7 @@ class Claim:
 @lru_cache(maxsize=4_096)
 def of(text: str, subject: str) -> Claim:
     head, colon, body = text[:600].partition(": ")
-    own = re.search("-[0-9a-f]{6}$", subject)
+    own = is_guessed(subject)
     # In "Port: 5433" with no heading, the key is what is said, not where.
     if not colon or len(head) > 120 or (not own and ":" not in subject and slug(head, 32) == subject):
         head, body = subject.rpartition(":")[0] if own or colon else subject, text[:600]

@@ -31,7 +31,8 @@ _IN_TEXT = {
         fridays 每天 每周 每日 каждый ежедневно""",
     "state": """ok healthy passed passing still ongoing pending awaiting waiting currently so_far remaining blocked
         expired progress progressing idle clean complete completed success successful successfully yet http_200 done
-        ready verified 正常 待 完成 成功 目前 пока готово""",
+        ready verified sent emailed todo
+        正常 待 完成 成功 目前 пока готово""",
     "day": """today tonight tomorrow yesterday this_week this_morning this_afternoon all_day overnight 今天 明天 今日
         昨天 сегодня завтра вчера""",
     "plan": """will next need_to needs_to could might would consider maybe perhaps probably todo recommend
@@ -42,7 +43,8 @@ _IN_TEXT = {
 }
 _OPENING_A_REPORT = frozenset(
     """fixed verified tested ran checked sent pushed committed completed reviewed produced generated deployed updated
-    added created built confirmed wrote found read posted drafted researched restarted cleaned""".split()  # noqa: SIM905
+    added created built confirmed wrote found read posted drafted researched restarted cleaned delivered
+    installed expanded recommended implemented removed helped""".split()  # noqa: SIM905
 )
 _ABOVE = {
     "lasting": """decision decisions decided lesson lessons learned learnings preference preferences rule rules gotcha
@@ -51,7 +53,8 @@ _ABOVE = {
         规则 教训 决策 决定 偏好 配置 记住 身份 原则 правила решения уроки запомнить""",
     "passing": """status next todo pending heartbeat research findings news idea ideas feature features files content
         contents plan options test tests results metrics stats conversation digest analysis progress examples
-        recommendations questions attendance agenda sources commits tomorrow
+        recommendations questions attendance agenda sources commits tomorrow sent briefing delivered deliverable failed
+        action actions fixes
         状态 待办 计划 下一步 心跳 新闻 学习 功能 测试 分析 建议 статус планы""",
 }
 # The last word of the key in `Key: value`.

@@ -44,7 +44,7 @@ def judge(note: Note, statements: Iterable[Block], floor: float = FLOOR) -> dict
     }
     judged = [(block, chance) for block, chance in judged if id(block) not in spare]
     people = mentions.people("\n".join(block.text[: unfit.MAX_CHARACTERS] for block in blocks)) if judged else set()
-    found = {block.key or "": _candidate(note, block, chance, people) for block, chance in judged}
+    found = {block.key or "": replace(_candidate(note, block, chance, people), busy=busy) for block, chance in judged}
     _hold_back_a_crowd(found, {block.key or "": block.date for block, _ in judged})
     # One key with two values in one note is two things that the heading does not tell apart.
     uses = Counter(candidate.subject for candidate in found.values())

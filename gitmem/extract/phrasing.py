@@ -25,6 +25,8 @@ class Phrase(NamedTuple):
 
 def of(block: Block) -> Phrase:
     body = _row(block) if block.form == "row" else block.text.replace("**", "")
+    body = re.sub("<!--.*?-->", "", body) if "<!--" in body else body
+    body = body[1:-1] if body[:1] == body[-1:] == "*" else body
     kind, body = headings.prefixed_kind(one_line(headings.without_marks(body)).rstrip(":："))
     aside, _, rest = body.replace("：", ":", 1).partition(":")
     body = rest.strip() if aside.strip().lower() in _ASIDES and rest.strip() else body
@@ -43,7 +45,8 @@ def of(block: Block) -> Phrase:
             key = slug(label, 32) or None
         if missing:
             label = label[0].lower() + label[1:] if label[1:] == label[1:].lower() and " " not in label[:2] else label
-            body = f"{label} {value}" if key and len(value.split()) <= 4 else f"{label} - {value}"
+            terse = len(value.split()) <= (2 if value[0].isalpha() else 5)
+            body = f"{label} {value}" if key and terse else f"{label} - {value}"
     dangling = not names and (bool(re.match(_POINTING, body)) or (not key and len(said) < 3))
     text = f"{', '.join(missing)}: {body}" if missing else body
     return Phrase(text, body, topic, key, gist, kind, dangling)

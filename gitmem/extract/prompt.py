@@ -31,6 +31,10 @@ statement must be in exactly one of the three lists.
 
 `same`: {"n": NUMBER, "as": ID} for a statement that only says again what a known entry says.
 
+An ID is the `id` of a known entry, or the number of another statement of this batch as a string. A known entry may be \
+older or newer than a statement. Judge each statement as of its own date: keep it even if it has been overtaken since, \
+and name the conflict either way, as the dates will put the two in order.
+
 `entries`: one object for each statement that is kept:
 - n: its number.
 - kind: "fact" (a lasting truth), "decision" (a choice that was made), "preference" (how someone wants things) or \
@@ -38,12 +42,13 @@ statement must be in exactly one of the three lists.
 - text: one or two sentences that read on their own, in the statement's language. Name who or what it is about, using \
 what it stands `under`. Keep the reason if one is given. Copy names, numbers and paths exactly, and add nothing.
 - subject: the one question that it answers, never the answer, in lower case from general to specific, such as \
-"db:staging:port" or "person:ana:timezone". Reuse a known entry's subject only if it answers that very question.
+"db:staging:port" or "person:ana:timezone". Reuse a known entry's subject only if it is well named and answers that \
+very question.
 - replaces: null, or the ID of the known entry that it cannot be true together with, because they answer the same \
-question differently. For another statement of this batch, give that one's number as a string. Two people, or staging \
-and production, are no conflict, and neither is an added detail. When in doubt, null.
+question differently. Two people, or staging and production, are no conflict, and neither is an added detail. When in \
+doubt, null.
 - importance: 0.6 nice to know, 0.75 important, 0.9 critical.
-- project: its name, or null.
+- project: its name if the notes or the known entries give one, or null.
 - tags: the people ("@ana"), pull requests ("PR #412") and tools that it mentions.
 - expires: the last day on which it holds, as YYYY-MM-DD, if the statement gives one; otherwise null."""
 
@@ -93,6 +98,7 @@ class Batch:
         """Notes and entries have lost their credentials when they were parsed. Paths and subjects do so here."""
         known = [
             {"id": e.id, "kind": e.kind, "subject": _safe(e.subject), "date": e.valid_from, "text": e.text[:500]}
+            | ({"project": e.project} if e.project else {})
             for e in self.known
         ]
         sections = []

@@ -36,6 +36,8 @@ def odds(old: Claim, new: Claim, standing: Sequence[float]) -> Odds:
         return Odds(0.0, 0.0)
     if _is_reordered(old, new):
         return Odds(0.0, 1.0)
+    if old.words == new.words and old.denies == new.denies and old.former == new.former:  # only the heading differs
+        return Odds(0.0, float(old.context <= new.context or new.context <= old.context))
     aligned = alignment(old, new)
     row = [
         *features(old, new),
@@ -47,11 +49,19 @@ def odds(old: Claim, new: Claim, standing: Sequence[float]) -> Odds:
     return Odds(weights.forest("replaces").chance(row), restates)
 
 
+def in_a_log(found: Odds, busy: float) -> Odds:
+    """Updates are far rarer in a day's log than in the notes that the models learned from."""
+    rarer = 1 + 3 * busy**2
+    return found._replace(replaces=found.replaces / (found.replaces + rarer * (1 - found.replaces)))
+
+
 def is_telling(old: Claim, new: Claim) -> bool:
     """Whether the new one names what it ends, or differs only in a value and shares more than one word."""
     a, b = old.context | set(old.words), new.context | set(new.words)
-    only_values = set(old.words) - b <= old.values | old.names
-    return bool(new.former & a) or (only_values and len(a & b) > 1)
+    lost = set(old.words) - b
+    only_values = bool(lost) and lost <= old.values | old.names
+    named = new.former & (old.values | old.names) or 2 * len(new.former & a) > len(new.former)
+    return bool(named) or (only_values and len(a & b) > 1)
 
 
 def _is_reordered(old: Claim, new: Claim) -> bool:
@@ -73,7 +83,7 @@ def _are_two_things(old: Claim, new: Claim) -> bool:
     narrower = old.purpose - b or new.purpose - a
     opposite = old.bounds and new.bounds and old.bounds.isdisjoint(new.bounds)
     # "Port: 80" and "Works from home" are about whatever they stand under.
-    dependent = all(claim.leans or len(claim.words) <= 4 for claim in (old, new))
+    dependent = all(claim.leans or len(set(claim.words) - claim.values - claim.names) <= 3 for claim in (old, new))
     elsewhere = dependent and old.context - b and new.context - a
     return bool(narrower or opposite or elsewhere) and not (new.former & a)
 

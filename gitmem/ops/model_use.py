@@ -66,7 +66,7 @@ def status(workspace: Workspace, hooks: str | None) -> ModelStatus:
     """With `hooks`, the user's choice is recorded first."""
     from gitmem.extract import prompt
     from gitmem.models import settings
-    from gitmem.ops.learning import improving
+    from gitmem.ops.learning import backlog
     from gitmem.ops.learning.scribe import Scribe
     from gitmem.store.committed import Committed, NoteVersion, with_committed
     from gitmem.store.draft import Draft
@@ -87,9 +87,7 @@ def status(workspace: Workspace, hooks: str | None) -> ModelStatus:
         notes = {NoteVersion(*note[:2]) for note in (*committed.notes_for_model(), *committed.pending_notes())}
         for done, note in enumerate(notes, 1):
             workspace.progress("Checking notes", done, len(notes))
-            sizes.append(
-                [min(len(s.block.text), prompt.MAX_SHOWN) + 30 for s in improving.waiting(Scribe(draft, note))]
-            )
+            sizes.append([min(len(s.block.text), prompt.MAX_SHOWN) + 30 for s in backlog.waiting(Scribe(draft, note))])
         return list(filter(None, sizes))
 
     sizes = with_committed(workspace, workspace.repo.head(), survey)

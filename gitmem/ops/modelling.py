@@ -16,7 +16,7 @@ from gitmem.extract.prompt import Batch, Statement
 from gitmem.extract.verdicts import Verdict
 from gitmem.models.reply import Reply, Request, Unavailable
 from gitmem.models.settings import ModelSettings
-from gitmem.ops.learning import improving
+from gitmem.ops.learning import backlog, improving
 from gitmem.ops.learning.scribe import Scribe
 from gitmem.store import replies, runs
 from gitmem.store.committed import NoteVersion
@@ -88,7 +88,7 @@ class ModelRun:
         """The statements to ask about, and how many of those notes' statements the cap leaves out."""
         fresh: list[Statement] = []
         failed: list[Statement] = []
-        notes = [note for note in improving.waiting_notes(draft) if paths is None or note.path in paths][:limit]
+        notes = [note for note in backlog.waiting_notes(draft) if paths is None or note.path in paths][:limit]
         self._notes = []
         for version in notes:
             if len(fresh) > self.settings.cap:
@@ -96,18 +96,18 @@ class ModelRun:
             self._notes.insert(0, version)
             stored = replies.load(self.workspace, self._name, version.path)
             self._verdicts |= {key: _verdict(found) for key, found in stored.items() if found}
-            for statement in reversed(improving.waiting(Scribe(draft, version))):
+            for statement in reversed(backlog.waiting(Scribe(draft, version))):
                 if statement.key not in self._verdicts:
                     (failed if statement.key in stored else fresh).append(statement)
         # What has failed before goes last, or it would use up every run.
         cap = self.settings.cap
         chosen = fresh[:cap][::-1] + failed[: max(0, cap - len(fresh))][::-1]
-        rest = sum(len(improving.waiting(Scribe(draft, note))) for note in notes[len(self._notes) :])
+        rest = sum(len(backlog.waiting(Scribe(draft, note))) for note in notes[len(self._notes) :])
         return chosen, len(fresh) + len(failed) - len(chosen) + rest
 
     def _batch(self, draft: Draft, statements: list[Statement]) -> Batch:
         self.apply(draft)
-        return improving.batch_of(draft, statements)
+        return backlog.batch_of(draft, statements)
 
     def _take(self, batch: Batch, reply: Reply) -> tuple[int, str | None]:
         """How many statements the reply settles, and what is wrong with it."""

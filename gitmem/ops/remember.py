@@ -13,7 +13,7 @@ from gitmem.extract import mentions
 from gitmem.git.repo import Change
 from gitmem.index.catalog import with_catalog
 from gitmem.ops import lookup, writing
-from gitmem.ops.learning import chains, reading, sayings
+from gitmem.ops.learning import chains, reading, revising, sayings
 from gitmem.store import files
 from gitmem.store.draft import Draft, Report
 from gitmem.store.workspace import Workspace, today
@@ -124,7 +124,7 @@ def retract_offline(workspace: Workspace) -> Report:
 
     def work(draft: Draft) -> None:
         entries = [entry for entry in draft.entries.all() if entry.origin == "offline"]
-        sayings.drop(draft, [e for e in entries if draft.is_untouched_offline(e) and draft.is_as_on_disk(e)])
+        revising.drop(draft, [e for e in entries if draft.is_untouched_offline(e)])
 
     with writing.turn(workspace):
         return writing.commit(workspace, "withdraw the offline entries", work)

@@ -9,7 +9,7 @@ from gitmem.core.ledger import Pair
 from gitmem.core.problems import GitmemError
 from gitmem.core.text import count, digest
 from gitmem.ops import writing
-from gitmem.ops.learning import chains, sayings
+from gitmem.ops.learning import chains, revising
 from gitmem.store.committed import Committed, with_committed
 from gitmem.store.draft import Draft, Report
 from gitmem.store.workspace import Workspace, today
@@ -63,9 +63,11 @@ def _settle(draft: Draft, older: Entry | None, newer: Entry | None, value: str) 
     if not (older and newer):  # an answer before this one has merged it away
         return
     if value == "same":
-        # Of two wordings, the one that a person gave stays.
-        keeps_newer = draft.is_untouched_offline(older) and not draft.is_untouched_offline(newer)
-        sayings.absorb(draft, *((newer, older) if keeps_newer else (older, newer)))
+        # Of two wordings, the one that a person had more of a hand in stays.
+        kept, gone = sorted((older, newer), key=lambda e: (draft.is_as_written(e), e.origin in ("offline", "model")))
+        if edited := next((entry for entry in (older, newer) if not draft.is_as_on_disk(entry)), None):
+            raise GitmemError(f"{edited.path} has changes that are not committed; commit or restore it first")
+        revising.absorb(draft, kept, gone)
     elif value == "replace":
         if has_unique_subject(newer) and not draft.entries.claimants(newer.id):
             draft.put(replace(newer, subject=older.subject))  # so that `log SUBJECT` shows both

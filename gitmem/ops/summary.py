@@ -1,9 +1,8 @@
 """The one line that says what a commit did to the memory."""
 
-import re
 from collections.abc import Sequence
 
-from gitmem.core.entry import Entry
+from gitmem.core.entry import Entry, is_guessed
 from gitmem.core.text import count, shorten
 from gitmem.store.draft import Report
 
@@ -34,4 +33,4 @@ def _names(entries: Sequence[Entry]) -> str:
 
 
 def _name(entry: Entry) -> str:
-    return f'"{shorten(entry.text, 40)}"' if re.search("-[0-9a-f]{6}$", entry.subject) else shorten(entry.subject, 50)
+    return f'"{shorten(entry.text, 40)}"' if is_guessed(entry.subject) else shorten(entry.subject, 50)

@@ -104,7 +104,9 @@ class Draft:
             return False
         stored = self.committed.blob_at(entry.path)
         data = self.committed.read(stored[0]) if stored else None
-        return not data or data == entryfile.render(entryfile.parse(entry.path, data).entry)
+        return not data or (
+            data == entryfile.render(entryfile.parse(entry.path, data).entry) and self.is_as_on_disk(entry)
+        )
 
     def is_as_on_disk(self, entry: Entry) -> bool:
         """An edit counts before it is committed."""
@@ -115,9 +117,11 @@ class Draft:
         return False
 
     def is_untouched_offline(self, entry: Entry) -> bool:
-        """Nobody has edited, retracted, closed or reviewed it, so it is gitmem's to rewrite or drop."""
+        """Nobody has edited, retracted, closed, reviewed or labelled it, so it is gitmem's to rewrite or drop."""
         closed = entry.status == "retracted" or (entry.status == "superseded" and not entry.superseded_by)
         if entry.origin != "offline" or closed or not self.is_as_written(entry):
+            return False
+        if any(row.extractor.startswith(("label/", "manual/")) for row in self.ledger.about(entry.id)):
             return False
         return not (self.ledger.paired(entry.id, "apart") or self.ledger.paired(entry.id, "settled"))
 

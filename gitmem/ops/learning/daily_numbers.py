@@ -3,7 +3,7 @@
 from gitmem.core import clues, dates
 from gitmem.core.entry import Entry
 from gitmem.core.ledger import Row
-from gitmem.ops.learning import sayings
+from gitmem.ops.learning import revising
 from gitmem.store.draft import Draft
 from gitmem.store.leads import Lead
 
@@ -24,7 +24,7 @@ def give_up(draft: Draft, said: Entry, latest: Entry) -> bool:
     words = {frozenset(w for w in clues.stems(entry.text) if w.isalpha()) for entry in (said, *chain)}
     if len(recent) < 2 or len(words) > 1 or not all(map(draft.is_untouched_offline, chain)):
         return False
-    sayings.drop(draft, chain)
+    revising.drop(draft, chain)
     for entry in chain:  # so that `is_one` knows the next one
         for row in draft.ledger.about(entry.id)[:1]:
             draft.record(

@@ -1,70 +1,27 @@
-"""What a model is still to see, and what its verdicts do to the bank."""
+"""What a model's verdicts do to the bank."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
-from gitmem.core import clues, dates, lifecycle
 from gitmem.core.entry import Entry, has_unique_subject
 from gitmem.core.ledger import Pair, Reading, Row
-from gitmem.extract import prompt
-from gitmem.extract.prompt import Batch, Statement
+from gitmem.core.text import fingerprint
+from gitmem.extract import phrasing, prompt
+from gitmem.extract.candidate import Candidate
+from gitmem.extract.prompt import Statement
 from gitmem.extract.verdicts import Verdict
-from gitmem.ops.learning import chains, sayings
+from gitmem.ops.learning import backlog, chains, revising, sayings
 from gitmem.ops.learning.sayings import Saying
 from gitmem.ops.learning.scribe import Scribe
 from gitmem.store.committed import NoteVersion
 from gitmem.store.draft import Draft
-
-RELATED, MAX_KNOWN = 4, 80  # entries shown for a statement, and for a batch
-
-
-def waiting_notes(draft: Draft) -> list[NoteVersion]:
-    """Newest first. A note without a date in its path is taken to be current."""
-    notes = draft.committed.notes_for_model()
-    return sorted(notes, key=lambda note: (dates.from_path(note.path) or "9", note.path), reverse=True)
-
-
-def waiting(scribe: Scribe) -> list[Statement]:
-    """What was passed over or taken offline. Labels, repeats, and entries that a person has touched are settled."""
-    draft, blocks = scribe.draft, scribe.note.statements()
-    known = draft.ledger.by_key(blocks)
-
-    def is_open(key: str, rows: list[Row]) -> bool:
-        if any(row.extractor.startswith("model/") for row in rows):
-            return False
-        dropped = {row.entry for row in rows if row.outcome == "dropped"}
-        return all(row.entry in dropped for row in rows if row.entry) or _offline_entry(draft, key) is not None
-
-    found = ((key, block) for key, block in blocks.items() if is_open(key, known.get(key, [])))
-    return [Statement(key, scribe.note.path, block) for key, block in found]
-
-
-def batch_of(draft: Draft, statements: Sequence[Statement]) -> Batch:
-    """With the entries that would be active, but for those that the offline extractor made of these statements."""
-    own = {entry.id for statement in statements if (entry := _offline_entry(draft, statement.key))}
-    found: dict[str, tuple[float, Entry]] = {}
-    for statement in statements:
-        wanted = clues.of(statement.block.text, " ".join(statement.context.split(" > ")[-1:]))
-        for lead in draft.committed.leads.follow(wanted, statement.block.date or draft.day):
-            if not (entry := draft.entries.at(lead.name)):
-                continue
-            for shown in (entry, *lifecycle.heads(entry, draft.entries), *map(draft.entries.get, entry.supersedes)):
-                if shown and shown.id not in own and _stands(draft, shown, own):
-                    found[shown.id] = max(lead.score, found.get(shown.id, (0.0,))[0]), shown
-    best = sorted(found.values(), key=lambda pair: (-pair[0], pair[1].id))[: min(MAX_KNOWN, RELATED * len(statements))]
-    return Batch(statements, lifecycle.in_order(entry for _, entry in best))
-
-
-def _stands(draft: Draft, entry: Entry, ignoring: set[str]) -> bool:
-    entry = lifecycle.resolved(entry, draft.entries, draft.day)
-    return entry.status == "active" or (bool(entry.superseded_by) and ignoring.issuperset(entry.superseded_by))
 
 
 def apply(draft: Draft, notes: Iterable[NoteVersion], verdicts: Mapping[str, Verdict]) -> None:
     """The notes come oldest first. One that has nothing left for the model is marked as done."""
     for version in notes:
         scribe = Scribe(draft, version)
-        statements = waiting(scribe)
+        statements = backlog.waiting(scribe)
         for statement in statements:
             if verdict := verdicts.get(statement.key):
                 _apply(scribe, statement, verdict)
@@ -74,30 +31,56 @@ def apply(draft: Draft, notes: Iterable[NoteVersion], verdicts: Mapping[str, Ver
 
 def _apply(scribe: Scribe, statement: Statement, verdict: Verdict) -> None:
     draft, block = scribe.draft, statement.block
-    offline = _offline_entry(draft, statement.key)
+    offline = backlog.offline_entry(draft, statement.key)
     other = _named(draft, verdict.replaces or verdict.same_as)
     other = None if other and offline and other.id == offline.id else other
-    if verdict.candidate:
-        saying = scribe.saying(block, prompt.NAME, verdict.candidate)
-        (_rewrite(draft, saying, offline, other) if offline else _add(draft, saying, other))
-        return
     passed = Row("passed", statement.key, block.date, prompt.NAME, statement.path)
-    if offline and other:
-        sayings.absorb(draft, other, offline)
+    if verdict.candidate:
+        _keep(scribe, statement, verdict.candidate, offline, other)
     elif other:
-        draft.record(passed._replace(outcome="restated", line=block.line, entry=other.id, said="-"))
+        again = Candidate(other.kind, other.text, other.importance, project=other.project, tags=other.tags)
+        saying = scribe.saying(block, prompt.NAME, again)
+        if not chains.follows(draft, other, saying.entry) and not sayings.holds(draft, other, saying.entry):
+            if not offline:  # it goes back to an earlier answer
+                _add(draft, saying, other)
+        elif offline:
+            revising.absorb(draft, other, offline)
+        else:
+            revising.backdate(draft, sayings.restate(draft, saying, other).id, saying.entry)
+    elif offline and not (verdict.same_as or offline.supersedes):  # dropping it would bring an old answer back
+        repeats = draft.ledger.about(offline.id)
+        revising.drop(draft, [offline])
+        draft.record(*(passed._replace(key=row.key, date=row.date, path=row.path) for row in repeats))
+    if not any(row.extractor == prompt.NAME for row in draft.ledger.by_key([statement.key]).get(statement.key, [])):
+        draft.record(passed)
+
+
+def _keep(scribe: Scribe, statement: Statement, found: Candidate, offline: Entry | None, other: Entry | None) -> None:
+    draft, words = scribe.draft, fingerprint(phrasing.of(statement.block).text)
+    if not offline and any(_was_refused(draft, entry_id) for entry_id in draft.ledger.entries_made_from(words)):
         return
-    elif offline and not verdict.same_as:
-        sayings.drop(draft, [offline])
-    draft.record(passed)
+    if (chain := other or offline) and found.subject and (other or draft.entries.claimants(chain.id)):
+        revising.rename(draft, chain.subject, found.subject)
+        offline, other = (entry and draft.entries.get(entry.id) for entry in (offline, other))
+    saying = scribe.saying(statement.block, prompt.NAME, found)
+    if offline:
+        _rewrite(draft, saying, offline, other)
+    elif entry := _add(draft, saying, other):  # so that a repeat of the line is known for what it made
+        draft.record(saying.row("corrected", entry.id)._replace(said=words))
 
 
-def _add(draft: Draft, saying: Saying, replaced: Entry | None) -> None:
+def _was_refused(draft: Draft, entry_id: str) -> bool:
+    """A person deleted or retracted it."""
+    if entry := draft.entries.get(entry_id):
+        return entry.status == "retracted"
+    return not any(row.outcome == "dropped" for row in draft.ledger.about(entry_id))
+
+
+def _add(draft: Draft, saying: Saying, replaced: Entry | None) -> Entry | None:
     saying, rivals = _placed(draft, saying, replaced)
     entry = sayings.say(draft, saying)
-    if not any(row.extractor == prompt.NAME for row in draft.ledger.by_key([saying.key]).get(saying.key, [])):
-        draft.record(Row("passed", saying.key, saying.entry.valid_from, prompt.NAME, saying.entry.source_path or ""))
     sayings.doubt(draft, entry, rivals)
+    return entry
 
 
 def _rewrite(draft: Draft, saying: Saying, entry: Entry, replaced: Entry | None) -> None:
@@ -136,11 +119,3 @@ def _named(draft: Draft, name: str | None) -> Entry | None:
     ids = [name, *(row.entry for row in draft.ledger.by_key([name]).get(name, []))] if name else []
     entries = (draft.entries.get(entry_id) for entry_id in ids if entry_id)
     return next((entry for entry in entries if entry and entry.status != "retracted"), None)
-
-
-def _offline_entry(draft: Draft, key: str) -> Entry | None:
-    """The one that this statement made, if nobody has touched it."""
-    rows = draft.ledger.by_key([key]).get(key, [])
-    repeats = {row.entry for row in rows if row.outcome == "restated"}
-    entries = (draft.entries.get(row.entry) for row in rows if row.entry and row.entry not in repeats)
-    return next((entry for entry in entries if entry and draft.is_untouched_offline(entry)), None)

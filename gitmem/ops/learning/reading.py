@@ -47,6 +47,9 @@ def read_notes(draft: Draft, versions: list[NoteVersion], done: int = 0, total: 
             sayings.correct(draft, replace(saying, has_subject=False) if guessed else saying, entry)
             continue
         if step.changes and (old := draft.entries.get(step.changes)) and old.status == "active":
+            if saying.entry.origin == "offline" and not draft.is_unedited(old):  # an edit outranks a guess
+                sayings.doubt(draft, sayings.say(draft, sayings.on_its_own(saying)), [old])
+                continue
             subject = saying.entry.subject if saying.has_subject and saying.entry.origin == "label" else old.subject
             links = (old.id,) if old.kind == "lesson" or saying.entry.kind == "lesson" or subject != old.subject else ()
             new = replace(saying.entry, subject=subject, supersedes=saying.entry.supersedes + links)
@@ -162,23 +165,24 @@ class _NoteReader:
         rows = sorted((row for row in rows if row.entry), key=lambda row: (row.date or "", self._is_active(row)))
         entry_id = rows[-1].entry or ""
         restated = next((row for row in rows if row.entry == entry_id and row.outcome == "restated"), None)
-        exists = draft.entries.get(entry_id) is not None
-        moved = self.version.moved_from or (block.date == old.date and (restated or not block.date))
+        entry, labelled = draft.entries.get(entry_id), saying.entry.origin == "label"
+        keeps_words = restated or not block.date or (entry and entry.origin == "model")
+        moved = self.version.moved_from or (block.date == old.date and keeps_words)
         if moved and normalise(old.text) == normalise(block.text):  # the same words, under another heading or name
-            draft.record((restated or rows[-1])._replace(key=saying.key, path=self.note.path, line=block.line))
+            carried = [restated] if restated else [row for row in rows if row.entry == entry_id]
+            draft.record(*(row._replace(key=saying.key, path=self.note.path, line=block.line) for row in carried))
+            return None
+        if not entry and any(row.outcome == "dropped" and row.entry == entry_id for row in rows):
+            if not labelled:
+                draft.record(Row("passed", saying.key, block.date, saying.extractor, self.note.path))
+            return _Step(saying) if labelled else None
+        if not entry and not (labelled and (restated or not block.date)):
+            draft.record(saying.row("corrected", entry_id))  # mending its line does not bring a deleted entry back
             return None
         if restated:
             draft.record(restated._replace(outcome="left"))
             return _Step(saying)
-        if not block.date:
-            return _Step(saying, changes=entry_id)
-        if not exists and any(row.outcome == "dropped" for row in rows):
-            draft.record(Row("passed", saying.key, block.date, saying.extractor, self.note.path))
-            return None
-        if not exists:
-            draft.record(saying.row("corrected", entry_id))  # mending its line does not bring a deleted entry back
-            return None
-        return _Step(saying, corrects=entry_id)
+        return _Step(saying, corrects=entry_id) if block.date else _Step(saying, changes=entry_id)
 
     def _is_active(self, row: Row) -> bool:
         entry = self.draft.entries.get(row.entry or "")

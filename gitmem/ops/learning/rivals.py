@@ -19,6 +19,7 @@ from gitmem.store.leads import Lead
 COMPARED, COMPARED_PASSED = 6, 2  # for each statement
 REREAD = 3  # earlier notes that are opened for each note that is read
 TOGETHER = 0.4  # what two statements must be worth in sum, for a replacement to make entries of both
+IN_A_LOG = 0.6  # and what each must be worth in a busy log
 
 
 class _Match(NamedTuple):
@@ -106,13 +107,13 @@ class Rivals:
                 continue
             # Two subjects that people gave are two questions.
             if not named or (entry.origin == "offline" and entry.subject != saying.entry.subject):
-                yield _Match(self._odds(entry, saying.entry, lead), entry)
+                yield _Match(self._odds(entry, saying, lead), entry)
 
     def _passed_lines(self, saying: Saying, leads: list[Lead]) -> Iterator[_Match]:
         for lead in leads[:COMPARED_PASSED]:
             old = self._reread(lead.name)
             if old and not chains.follows(self.draft, old.entry, saying.entry):
-                yield _Match(self._odds(old.entry, saying.entry, lead), old.entry, old)
+                yield _Match(self._odds(old.entry, saying, lead), old.entry, old)
 
     def _reread(self, key: str) -> Saying | None:
         """The ledger has only hashes, so the words come from the note."""
@@ -129,7 +130,8 @@ class Rivals:
                 self._passed[other] = scribe.saying(blocks[other], offline.OFFLINE.name, candidate)
         return self._passed.get(key)
 
-    def _odds(self, other: Entry, said: Entry, lead: Lead) -> Odds:
+    def _odds(self, other: Entry, saying: Saying, lead: Lead) -> Odds:
+        said = saying.entry
         old, new = (said, other) if chains.follows(self.draft, other, said) else (other, said)
         odds = rivalry.odds(claims.of(old.text, old.subject), claims.of(new.text, new.subject), lead.standing)
         together = (old.source_path, old.valid_from) == (new.source_path, new.valid_from)
@@ -138,7 +140,7 @@ class Rivals:
         # Lessons add up, as do the items of one list. But one that is only guessed to be a lesson may be a change.
         if (together and near) or (lessons and (lessons[1:] or lessons[0].origin != "offline")):
             return Odds(0.0, odds.restates if old.kind == new.kind else 0.0)
-        return odds
+        return rivalry.in_a_log(odds, saying.busy)
 
     def _stands(self, match: _Match, said: Entry) -> bool:
         return not chains.follows(self.draft, match.entry, said) and sayings.holds(self.draft, match.entry, said)
@@ -148,12 +150,20 @@ class Rivals:
         said, other = saying.entry, match.entry
         if other.origin == "import" and other.kind != said.kind:
             return False
+        # A log repeats its reports with new details, so there a replacement says little about worth.
+        if any(one and one.worth < IN_A_LOG * one.busy for one in (saying, match.passed)):
+            return False
+        guessed = match.passed or self.draft.is_untouched_offline(other)
+        old, new = (said, other) if chains.follows(self.draft, other, said) else (other, said)
+        if (saying.busy > 0.5 or not guessed) and not rivalry.is_telling(
+            *(claims.of(e.text, e.subject) for e in (old, new))
+        ):
+            return False
         if match.passed:
             return match.odds.replaces >= rivalry.REPLACES and match.passed.worth + saying.worth >= TOGETHER
-        if self.draft.is_untouched_offline(other):
-            return match.odds.replaces >= (rivalry.REPLACES if saying.worth >= offline.NEAR else rivalry.CERTAIN)
-        pair = (claims.of(entry.text, entry.subject) for entry in (other, said))
-        return match.odds.replaces >= rivalry.OVERRULES and saying.worth >= offline.NEAR and rivalry.is_telling(*pair)
+        if saying.worth < offline.NEAR:
+            return bool(guessed) and match.odds.replaces >= rivalry.CERTAIN
+        return match.odds.replaces >= (rivalry.REPLACES if guessed else rivalry.OVERRULES)
 
     def _replace(self, saying: Saying, match: _Match, named: bool) -> None:
         if saying.entry.kind == "lesson":

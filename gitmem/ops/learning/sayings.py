@@ -17,7 +17,8 @@ class Saying:
     key: str
     extractor: str
     has_subject: bool
-    worth: float = 1.0
+    worth: float = 1.0  # these two as in `Candidate`
+    busy: float = 0.0
 
     def row(self, outcome: str, entry_id: str, written: Entry | None = None) -> Row:
         said = self.entry
@@ -81,9 +82,11 @@ def correct(draft: Draft, saying: Saying, entry: Entry) -> None:
     corrected = chains.move(draft, entry, replace(with_content_of(entry, said), subject=subject, supersedes=links))
     draft.mirror(*links)
     draft.record(saying.row("corrected", entry.id, corrected))
-    if fingerprint(entry.text) != fingerprint(said.text) and entry.status != "retracted":
+    if fingerprint(entry.text) != fingerprint(said.text) and entry.status != "retracted" and said.origin != "model":
         following = lifecycle.successors(corrected, draft.entries)
-        if row := _next_restatement(draft, entry, corrected, following):  # a later note still has the old words
+        if row := _next_restatement(
+            draft, entry, corrected, following, verbatim=True
+        ):  # a later note still has the old words
             _resume(draft, entry, row)
 
 
@@ -111,29 +114,6 @@ def doubt(draft: Draft, entry: Entry | None, others: Iterable[Entry]) -> None:
         if entry and entry.id != other.id and entry.status == other.status == "active":
             older, newer = (entry, other) if chains.follows(draft, other, entry) else (other, entry)
             draft.record(Pair("unsure", older.id, newer.id))
-
-
-def absorb(draft: Draft, entry: Entry, duplicate: Entry) -> None:
-    """The duplicate goes, and its statements and links become the entry's."""
-    rows = {row.key: row for row in draft.ledger.about(duplicate.id)}
-    draft.record(*(row._replace(outcome="restated", entry=entry.id, content=None) for row in rows.values()))
-    for claimant in draft.entries.claimants(duplicate.id):
-        if claimant.id not in entry.supersedes:
-            chains.relink(draft, claimant, add=[entry.id])
-    if entry.id not in duplicate.supersedes:
-        chains.relink(draft, entry, add=duplicate.supersedes)
-    drop(draft, [replace(duplicate, supersedes=tuple(i for i in duplicate.supersedes if i == entry.id))])
-    draft.mirror(entry.id, *duplicate.supersedes)
-
-
-def drop(draft: Draft, entries: Iterable[Entry]) -> None:
-    """Unlike a deletion by hand, this leaves their statements open to a model."""
-    gone = {entry.id: entry for entry in entries}
-    for entry in gone.values():
-        rows = {row.key: row for row in draft.ledger.about(entry.id)}
-        draft.record(*(row._replace(outcome="dropped", content=None) for row in rows.values()))
-        draft.remove(draft.entries.at(entry.path) or entry)
-    chains.close_gaps(draft, gone)
 
 
 def restate(draft: Draft, saying: Saying, entry: Entry) -> Entry:
@@ -208,9 +188,11 @@ def _as_said(entry: Entry, row: Row) -> Entry:
     return replace(place, id="entry:" + row.key, status="active", valid_until=None, supersedes=(), superseded_by=())
 
 
-def _next_restatement(draft: Draft, entry: Entry, after: Entry, before: list[Entry]) -> Row | None:
+def _next_restatement(
+    draft: Draft, entry: Entry, after: Entry, before: list[Entry], *, verbatim: bool = False
+) -> Row | None:
     """The first time that the entry was said again between these."""
-    words = fingerprint(entry.text) if draft.is_unedited(entry) else None
+    words = fingerprint(entry.text) if verbatim and draft.is_unedited(entry) else None
     for row in sorted(draft.ledger.about(entry.id), key=lambda row: (row.date or "", row.path, row.line)):
         if row.outcome == "restated" and words in (None, row.said):
             said = _as_said(entry, row)

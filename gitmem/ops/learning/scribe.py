@@ -54,7 +54,7 @@ class Scribe:
             text=candidate.text,
             path="",
         )
-        return Saying(entry, key, extractor, candidate.subject is not None, candidate.worth)
+        return Saying(entry, key, extractor, candidate.subject is not None, candidate.worth, candidate.busy)
 
     @cached_property
     def _committed_days(self) -> dict[bytes, str]:

@@ -7,7 +7,7 @@ from itertools import pairwise
 from gitmem.core import lifecycle
 from gitmem.core.entry import Entry, has_unique_subject
 from gitmem.core.text import fingerprint
-from gitmem.ops.learning import chains, sayings
+from gitmem.ops.learning import chains, revising, sayings
 from gitmem.store.draft import Draft
 
 
@@ -38,7 +38,7 @@ def _merge_duplicates(draft: Draft) -> None:
             if not _is_disposable(draft, gone) and len(named) != 1:
                 kept, gone = gone, kept
             if _is_disposable(draft, gone):
-                sayings.absorb(draft, draft.entries.at(kept.path) or kept, draft.entries.at(gone.path) or gone)
+                revising.absorb(draft, draft.entries.at(kept.path) or kept, draft.entries.at(gone.path) or gone)
                 first = kept
 
 
