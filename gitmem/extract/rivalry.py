@@ -15,10 +15,11 @@ from gitmem.extract.features import hashed, of_text
 # The chances from which a pair is acted on. A wrong supersession is worse than a missed one.
 REPLACES, RESTATES = 0.8, 0.85
 CERTAIN = 0.95  # for a line that looks like junk to replace an entry all the same
+SAME_KEY = 0.88  # the least for a key that comes again with another value
 OVERRULES = 0.9  # to replace what a person labelled, wrote or edited
 UNSURE = 0.35  # to be asked about in `review`
-SUSPECT = 0.05  # for search to put the later one first
-LEAST_OVERLAP = 0.22  # of the shorter one's words; below it the models would say no anyway
+SUSPECT = 0.04  # for search to put the later one first
+LEAST_OVERLAP = 0.14  # of the shorter one's words; below it the models would say no anyway
 LIST_LINES = 8  # statements this close together are the items of one list
 _FILLERS = {"a", "an", "the", "her", "his", "their", "our", "my", "still", "and"}
 
@@ -45,7 +46,7 @@ def odds(old: Claim, new: Claim, standing: Sequence[float]) -> Odds:
         weights.linear("change").score(of_text(new.body)),
         *(weights.linear(name).score(aligned) for name in Odds._fields),
     ]
-    restates = weights.forest("restates").chance(row) if overlap >= 2 * LEAST_OVERLAP else 0.0
+    restates = weights.forest("restates").chance(row) if overlap >= 3 * LEAST_OVERLAP else 0.0
     return Odds(weights.forest("replaces").chance(row), restates)
 
 
@@ -60,8 +61,12 @@ def is_telling(old: Claim, new: Claim) -> bool:
     a, b = old.context | set(old.words), new.context | set(new.words)
     lost = set(old.words) - b
     only_values = bool(lost) and lost <= old.values | old.names
-    named = new.former & (old.values | old.names) or 2 * len(new.former & a) > len(new.former)
-    return bool(named) or (only_values and len(a & b) > 1)
+    return names_what_it_ends(old, new) or (only_values and len(a & b) > 1)
+
+
+def names_what_it_ends(old: Claim, new: Claim) -> bool:
+    shared = new.former & (old.context | set(old.words))
+    return bool(shared & (old.values | old.names)) or 2 * len(shared) > len(new.former)
 
 
 def _is_reordered(old: Claim, new: Claim) -> bool:

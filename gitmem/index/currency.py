@@ -8,14 +8,16 @@ import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 
 from gitmem.core import clues
 from gitmem.index.catalog import Catalog
 from gitmem.index.hit import Hit
 
 NEWNESS = 0.3  # the most that being the newest adds to the score of something lasting, as does having every word
-NEARLY = 0.55  # the share of a hit's score from which a later one on the same matter goes ahead of it
-TOP, AHEAD = 8, 2  # how many hits are checked, and how many may go ahead of each for either reason
+NEARLY = 0.45  # the share of a hit's score from which a later one on the same matter goes ahead of it
+STEP = 1.001
+TOP, AHEAD = 10, 2  # how many hits are checked, and how many may go ahead of each for either reason
 
 
 @dataclass
@@ -49,16 +51,22 @@ def reorder(catalog: Catalog, query: str, found: list[Ranked], fetch: Callable[[
     own = {id(item): item.score for item in found}
     places = {(item.hit.path, item.hit.line_start): item for item in found}
     needed = _needed(query)
-    for older in found[:TOP]:
+
+    def put_ahead(older: Ranked, later: Iterator[Ranked], wanted: set[str], score: float, depth: int = 0) -> None:
         apart = catalog.ledger.kept_apart(older.names[0])
-        floor = NEARLY * own[id(older)]
-        close = (item for item in found if own[id(older)] > own[id(item)] >= floor and _may_follow(older, item))
-        whole = asked if asked <= older.words else needed
-        for group, wanted in ((_suspected(catalog, older, fetch), needed), (close, whole)):
-            fit = (item for item in group if item.names[0] not in apart and wanted & older.words <= item.words)
-            for item, _ in zip(fit, range(AHEAD), strict=False):
-                item = places.setdefault((item.hit.path, item.hit.line_start), item)
-                item.score = max(item.score, own[id(older)] * 1.001)
+        fit = (item for item in later if item.names[0] not in apart and wanted & older.words <= item.words)
+        for item in islice(fit, AHEAD):
+            item = places.setdefault((item.hit.path, item.hit.line_start), item)
+            if item.score < score * STEP:
+                item.score = score * STEP
+                if depth < 2:  # it may have been overtaken in its turn
+                    put_ahead(item, _suspected(catalog, item, fetch), needed, item.score, depth + 1)
+
+    for older in found[:TOP]:
+        score = own[id(older)]
+        close = (item for item in found if score > own[id(item)] >= NEARLY * score and _may_follow(older, item))
+        put_ahead(older, _suspected(catalog, older, fetch), needed, score)
+        put_ahead(older, close, asked if asked <= older.words else needed, score)
     return sorted(places.values(), key=lambda item: (-item.score, -own.get(id(item), 0)))
 
 

@@ -67,6 +67,8 @@ class Rivals:
         elif reading:
             self._pass(replace(saying, worth=0), wanted)
         elif saying.worth < offline.KEEP:
+            if best and best.odds.replaces >= rivalry.UNSURE and saying.busy < 0.5:  # it may matter for that alone
+                saying = replace(saying, worth=max(saying.worth, offline.NEAR))
             self._pass(saying, wanted)
             self._suspect(saying, saying.key, matches if saying.worth >= offline.NEAR else [])
         elif entry := sayings.say(draft, saying if named else self._unclaimed(saying)):
@@ -140,6 +142,9 @@ class Rivals:
         # Lessons add up, as do the items of one list. But one that is only guessed to be a lesson may be a change.
         if (together and near) or (lessons and (lessons[1:] or lessons[0].origin != "offline")):
             return Odds(0.0, odds.restates if old.kind == new.kind else 0.0)
+        same_key = saying.has_subject and ":" in said.subject and other.subject == said.subject
+        if same_key and odds.replaces > odds.restates:  # under the same heading, too
+            odds = odds._replace(replaces=max(odds.replaces, rivalry.SAME_KEY))
         return rivalry.in_a_log(odds, saying.busy)
 
     def _stands(self, match: _Match, said: Entry) -> bool:
@@ -155,13 +160,12 @@ class Rivals:
             return False
         guessed = match.passed or self.draft.is_untouched_offline(other)
         old, new = (said, other) if chains.follows(self.draft, other, said) else (other, said)
-        if (saying.busy > 0.5 or not guessed) and not rivalry.is_telling(
-            *(claims.of(e.text, e.subject) for e in (old, new))
-        ):
+        pair = [claims.of(entry.text, entry.subject) for entry in (old, new)]
+        if (saying.busy > 0.5 or not guessed) and not rivalry.is_telling(*pair):
             return False
         if match.passed:
             return match.odds.replaces >= rivalry.REPLACES and match.passed.worth + saying.worth >= TOGETHER
-        if saying.worth < offline.NEAR:
+        if saying.worth < offline.NEAR and not (guessed and rivalry.names_what_it_ends(*pair)):
             return bool(guessed) and match.odds.replaces >= rivalry.CERTAIN
         return match.odds.replaces >= (rivalry.REPLACES if guessed else rivalry.OVERRULES)
 
