@@ -39,6 +39,8 @@ def test_a_new_answer_replaces_the_old(ws, old, new):
         ("- Staging keeps its logs for 3 days", "- Prod keeps its logs for 30 days"),
         ("## Atlas\n- Port: 8080", "## Borealis\n- Port: 8081"),
         ("## Rob\n- Timezone: CET", "## Hanna\n- Timezone: PST"),
+        ("- Fact: Priya opens the shop on Saturdays", "- Fact: Priya also opens the shop on Sundays"),
+        ("## Check-in with Mina\n- Fact: Leo is allergic to nuts", "## Family\n- Fact: Leo's uncle collects him now"),
         ("- Ilse prefers reports on Mondays", "- Wren prefers reports on Fridays"),
         ("## Staging\n- Decision: Keep logs for 3 days", "## Production\n- Decision: Keep logs for 30 days"),
         ("- Fact: Bench 1 has a 40 W supply", "- Fact: Bench 2 has a 60 W supply"),

@@ -56,6 +56,11 @@ def in_a_log(found: Odds, busy: float) -> Odds:
     return found._replace(replaces=found.replaces / (found.replaces + rarer * (1 - found.replaces)))
 
 
+def is_thin(old: Claim, new: Claim) -> bool:
+    """One word in common, such as a name, and not even under one heading."""
+    return len(set(old.words) & set(new.words)) < 2 and not (old.context and old.context == new.context)
+
+
 def is_telling(old: Claim, new: Claim) -> bool:
     """Whether the new one names what it ends, or differs only in a value and shares more than one word."""
     a, b = old.context | set(old.words), new.context | set(new.words)
@@ -90,7 +95,8 @@ def _are_two_things(old: Claim, new: Claim) -> bool:
     # "Port: 80" and "Works from home" are about whatever they stand under.
     dependent = all(claim.leans or len(set(claim.words) - claim.values - claim.names) <= 3 for claim in (old, new))
     elsewhere = dependent and old.context - b and new.context - a
-    return bool(narrower or opposite or elsewhere) and not (new.former & a)
+    besides = re.search(r"(?i)\b(?:also|as well|in addition|тоже|также)\b|\btoo(?:$|[.,;])", new.body)
+    return bool(narrower or opposite or elsewhere or besides) and not (new.former & a)
 
 
 def features(old: Claim, new: Claim) -> list[float]:

@@ -16,9 +16,9 @@ from gitmem.store.committed import NoteVersion
 from gitmem.store.draft import Draft
 from gitmem.store.leads import Lead
 
-COMPARED, COMPARED_PASSED = 6, 2  # for each statement
-REREAD = 3  # earlier notes that are opened for each note that is read
-TOGETHER = 0.4  # what two statements must be worth in sum, for a replacement to make entries of both
+COMPARED, COMPARED_PASSED = 6, 3  # for each statement
+REREAD = 20_000  # characters of earlier notes that may be opened for each note that is read
+TOGETHER = 0.25  # what two statements must be worth in sum, for a replacement to make entries of both
 IN_A_LOG = 0.6  # and what each must be worth in a busy log
 
 
@@ -55,8 +55,8 @@ class Rivals:
             return
         leads = draft.committed.leads.follow(wanted, day, passed=True)
         reading = saying.worth < offline.CROWDED and daily_numbers.is_one(said, leads, len(wanted))
-        if not (named or reading):
-            matches += self._passed_lines(saying, _close(said, leads, wanted, 0.3))
+        if not (named or reading) and saying.worth >= IN_A_LOG * saying.busy:
+            matches += self._passed_lines(saying, _close(said, leads, wanted, 0.25))
         best = max(matches, key=lambda match: match.odds.replaces, default=None)
         sure = best if best and self._is_sure(saying, best) else None
         if sure and saying.worth < offline.KEEP and not sure.passed:
@@ -124,8 +124,9 @@ class Rivals:
             return None
         path = rows[-1].path
         stored = self.draft.committed.blob_at(path)
-        if key not in self._passed and path not in self._opened and len(self._opened) < self._allowance and stored:
+        if key not in self._passed and path not in self._opened and self._allowance > 0 and stored:
             self._opened[path] = Scribe(self.draft, NoteVersion(path, stored[0]))
+            self._allowance -= sum(len(block.source) for block in self._opened[path].note.blocks)
         if key not in self._passed and (scribe := self._opened.get(path)):
             blocks = scribe.note.statements()
             for other, candidate in offline.judge(scribe.note, [blocks[key]] if key in blocks else []).items():
@@ -161,7 +162,7 @@ class Rivals:
         guessed = match.passed or self.draft.is_untouched_offline(other)
         old, new = (said, other) if chains.follows(self.draft, other, said) else (other, said)
         pair = [claims.of(entry.text, entry.subject) for entry in (old, new)]
-        if (saying.busy > 0.5 or not guessed) and not rivalry.is_telling(*pair):
+        if (saying.busy > 0.5 or not guessed or rivalry.is_thin(*pair)) and not rivalry.is_telling(*pair):
             return False
         if match.passed:
             return match.odds.replaces >= rivalry.REPLACES and match.passed.worth + saying.worth >= TOGETHER
