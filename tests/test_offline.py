@@ -146,3 +146,11 @@ def test_any_text_gives_sound_candidates(text):
         assert candidate.text and candidate.kind in KINDS and 0.55 <= candidate.importance <= 0.9
         pair = (claims.of(c.text, c.subject or "fact:x-abcdef") for c in (found[0], candidate))
         assert all(0 <= chance <= 1 for chance in rivalry.odds(*pair, (1, 1, 0)))
+
+
+def test_of_a_long_discussion_only_the_conclusions_are_kept():
+    talk = "".join(f"- we should never allow pattern {n}, because it breaks inference\n" for n in range(30))
+    text = f"## Attendance\n- Ana\n## Patterns #12\n{talk}- Consensus: keep the lint at warn\n"
+    note = notes.parse("memory/2026-01-01.md", (text + "- Conclusion: Ana to write a summary of this\n").encode())
+    found = offline.judge(note, note.statements().values())
+    assert [c.text for c in found.values()] == ["Patterns #12: keep the lint at warn"]

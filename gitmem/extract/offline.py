@@ -35,6 +35,8 @@ def judge(note: Note, statements: Iterable[Block], floor: float = FLOOR) -> dict
         if any(block.key in wanted for block in section):
             rows = zip(section, worth.rows(section, [worth.scores(block, busy) for block in section]), strict=True)
             judged += [(block, worth.chance(row, busy)) for block, row in rows if block.key in wanted]
+    if floor and unfit.is_discussion(blocks):
+        judged = [(block, max(chance, KEEP)) for block, chance in judged if unfit.is_conclusion(block)]
     judged = [(block, chance) for block, chance in judged if chance >= floor or telltales.may_have(block)]
     ranked = sorted(judged, key=lambda pair: -pair[1])
     spare = {

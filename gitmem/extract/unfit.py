@@ -11,10 +11,14 @@ from gitmem.extract import headings
 
 MAX_CHARACTERS = 600
 # Open tasks, what is struck out, questions, lead-ins, and bare links.
-_UNFIT = r"^(?:\[[^xX]\]|~~)|[?？]\W{0,3}$|[:：]\**$|^\W*https?://\S+$"
+_UNFIT = r"^(?:\[[^xX]\]|~~)|[?？]\W{0,3}$|[:：]\**$|^\W*https?://\S+$|^\[[^\]]+\]\(\S+\)$"
+_ASSIGNMENT = (
+    r"@?(?!(?:we|ok|okay|fine|good|happy|agreed?|decided?|prefer|switch\w*|move\w*|not|how)\b)[\w-]+ (?:to|will) \w"
+)
 _SCRAP = "Candidate:"  # how a host's own memory process marks what it is considering
 _TURN = r"(?:^| )(?:user|assistant): "
 _SPEAKER = r"\W{0,2}([^\W\d][\w.-]{1,20})\W{0,2}:\W{0,2} (?:\S+ ){4}"
+MINUTES_LINES = 30
 SPEECHES = 3  # from which a word before a colon is somebody's name
 
 
@@ -35,6 +39,23 @@ def keys(blocks: Sequence[Block]) -> set[str | None]:
         return any(match and match[1] in speakers for match in spoken) and not headings.prefixed_kind(text)[0]
 
     return {block.key for n, block in enumerate(blocks) if n in chat or is_unfit(block)}
+
+
+def is_conclusion(block: Block) -> bool:
+    """A task, such as "Ana to file an issue", is none, even after that word."""
+    kind, text = headings.prefixed_kind(block.text.replace("**", ""))
+    return bool(kind or headings.announced_kind(block)) and not re.match("(?i)" + _ASSIGNMENT, text) and len(text) > 15
+
+
+def is_discussion(blocks: Sequence[Block]) -> bool:
+    """Minutes argue in the very words of rules and lessons, and only what was concluded counts."""
+    if len(blocks) < MINUTES_LINES:
+        return False
+    if any(re.match(r"(?i)\W*(?:attendance|attendees|meeting roles)\b", h) for b in blocks for h in b.headings[-1:]):
+        return True
+    questions = sum("?" in block.text for block in blocks) / len(blocks)
+    casual = sum(block.text[0].islower() for block in blocks) / len(blocks)
+    return questions > 0.04 and casual > 0.2
 
 
 def _end_of_chat(blocks: Sequence[Block], turns: list[int]) -> int:
