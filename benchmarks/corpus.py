@@ -2,11 +2,14 @@
 
 import os
 import random
+import re
 import subprocess
 from datetime import date, timedelta
 from itertools import accumulate
 from pathlib import Path
 
+CORPUS = Path(__file__).parent.parent / "training/corpus"
+ENGLISH = ("aide", "biz", "build", "dev", "flat", "ops", "run", "team")
 KINDS = ("Fact", "Decision", "Preference", "Lesson")
 COMMON = "the a of to and in for with on is we that after deploy test review build cache server release"
 IDENTITY = {
@@ -36,6 +39,17 @@ class Writer:
             bullets[line] = f"- {self.random.choice(KINDS)}(area{subject % 50}:topic{subject}): {self.words(14)}"
         sections = (f"## {self.words(3)}\n\n" + "\n".join(bullets[n : n + 9]) for n in range(0, 45, 9))
         return f"# {day}\n\n" + "\n\n".join(sections) + "\n"
+
+    def log(self, day: date, labelled: int, subjects: int) -> str:
+        """5 kB of an invented English log, on which the offline extractor has its real work to do."""
+        files = sorted(file for file in CORPUS.glob("*.txt") if file.name.startswith(ENGLISH))
+        text = re.sub(
+            r" ?\{\{.*\}\}|(?m:^=== .*|^# .*)|\d{4}-\d\d-\d\d", "", self.random.choice(files).read_text("utf-8")
+        )
+        start = self.random.randrange(max(1, len(text) - 5000))
+        lines = text[start : start + 5000].replace("```", "").split("\n")[1:-1]
+        labels = [line for line in self.note(day, labelled, subjects).split("\n") if "(area" in line]
+        return "\n".join([f"# {day}", *lines, "", "## Notes", *labels, ""])
 
 
 def environment(home: Path) -> dict[str, str]:

@@ -60,7 +60,7 @@ class Bench:
         day = date(2020, 1, 1) + timedelta(days=next(self.serial))
         path = f"memory/{day}.md" if note and hooks else f"other/{day}.txt"
         (self.root / path).parent.mkdir(exist_ok=True)
-        (self.root / path).write_text(self.writer.note(day, 3, self.subjects))
+        (self.root / path).write_text(self.writer.log(day, 3, self.subjects))
         self.time("git", "add", path)
         return self.time("git", *([] if hooks else ["-c", f"core.hooksPath={os.devnull}"]), "commit", "-qm", path)
 

@@ -82,6 +82,7 @@ def test_one_key_with_two_values_gives_no_subject():
     "text",
     [
         "> Ilse prefers short reports",
+        "- Kokoukset pidetään aina tiistaisin kymmeneltä toimistolla",
         "- ~~Ilse prefers short reports~~",
         "- Ilse prefers the key sk-proj-" + "a1B2c3D4e5" * 3,
         "## App password\n- It should be `abcdwxyzabcdwxyz`",

@@ -75,6 +75,15 @@ def _blend_rows(workspaces: list[Workspace], scores: dict[int, Any]) -> Any:
     return np.array(rows, float)
 
 
+def write_vocabulary(workspaces: list[Workspace], folder: Path) -> None:
+    bits = bytearray(1 << 16)
+    for word in {
+        word for w in workspaces for _, block, _ in w.statements() for word in features.vocabulary(block.text)
+    }:
+        bits[word >> 3 & len(bits) - 1] |= 1 << (word & 7)
+    (folder / "vocabulary.bin").write_bytes(bits)
+
+
 def train_kinds(workspaces: list[Workspace], folder: Path) -> None:
     marked = [(block, mark) for w in workspaces for _, block, mark in w.statements() if mark]
     x = fitting.matrix([features.wording(block) + features.place(block) for block, _ in marked], 15)
@@ -118,6 +127,7 @@ def main() -> None:
     options.to.mkdir(parents=True, exist_ok=True)
     print(f"{len(workspaces)} workspaces: what is worth keeping")
     worths = train_worth(workspaces, options.to)
+    write_vocabulary(workspaces, options.to)
     print("kinds and importance")
     train_kinds(workspaces, options.to)
     print("what replaces what")

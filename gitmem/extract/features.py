@@ -21,6 +21,12 @@ def of_text(text: str) -> list[int]:
     return hashed(_grams(tokens(text)))
 
 
+def vocabulary(text: str) -> list[int]:
+    """Its ordinary words, as opposed to names and code. Inflected languages are known by the starts of theirs."""
+    words = (word for word in text[:600].split() if len(word) > 3 and word.isalpha() and word.islower())
+    return [crc32((word if word.isascii() else word[:4]).encode()) for word in words if word < "\u3000"]
+
+
 def place(block: Block) -> list[int]:
     return _place(block.headings, block.parents, block.date is None)
 

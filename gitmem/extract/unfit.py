@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from gitmem.core import labels
 from gitmem.core.notes import Block
 from gitmem.core.secrets import REDACTED
-from gitmem.extract import headings
+from gitmem.extract import features, headings, weights
 
 MAX_CHARACTERS = 600
 # Open tasks, what is struck out, questions, lead-ins, and bare links.
@@ -19,6 +19,7 @@ _SCRAP = "Candidate:"  # how a host's own memory process marks what it is consid
 _TURN = r"(?:^| )(?:user|assistant): "
 _SPEAKER = r"\W{0,2}([^\W\d][\w.-]{1,20})\W{0,2}:\W{0,2} (?:\S+ ){4}"
 MINUTES_LINES = 30
+LEAST_KNOWN = 0.35  # of a statement's words. In a language that the models have not seen, their score is noise
 SPEECHES = 3  # from which a word before a colon is somebody's name
 
 
@@ -35,6 +36,8 @@ def keys(blocks: Sequence[Block]) -> set[str | None]:
             return True
         if any(labels.parse(above) or above.startswith(_SCRAP) for above in (text, *block.parents)):
             return True
+        if len(words := features.vocabulary(text)) > 3 and weights.known_share(words) < LEAST_KNOWN:
+            return not (headings.prefixed_kind(text)[0] or headings.announced_kind(block))
         spoken = (re.match(r"\W{0,2}([\w.-]+)\W{0,2}:", above) for above in (text, *block.parents) if speakers)
         return any(match and match[1] in speakers for match in spoken) and not headings.prefixed_kind(text)[0]
 

@@ -52,6 +52,17 @@ def linear(name: str) -> Linear:
     return Linear(bias, step, memoryview(data)[HEADER.size :].cast("b"))
 
 
+def known_share(words: Sequence[int]) -> float:
+    """How many of these hashed words were in the training corpus."""
+    seen = _bits("vocabulary")
+    return sum(seen[word >> 3 & len(seen) - 1] >> (word & 7) & 1 for word in words) / len(words)
+
+
+@cache
+def _bits(name: str) -> bytes:
+    return (FOLDER / f"{name}.bin").read_bytes()
+
+
 @cache
 def forest(name: str) -> Forest:
     return Forest(**table(name))
