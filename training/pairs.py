@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitmem.core import clues, notes
 from gitmem.core.entry import unique_subject
 from gitmem.core.notes import Block
-from gitmem.extract import claims, offline, phrasing
+from gitmem.extract import claims, offline
 from gitmem.extract.claims import Claim
 from gitmem.store import leads
 from gitmem.store.database import Cache
@@ -76,6 +76,5 @@ def _no_leads() -> leads.Leads:
 
 
 def _as_entry(block: Block) -> tuple[str, str]:
-    phrase = phrasing.of(block)
-    named = phrase.key and ":".join(filter(None, (phrase.topic, phrase.key)))
-    return phrase.text, named or unique_subject(phrase.topic or "fact", phrase.gist, "entry:" + "0" * 16)
+    found = offline.sketch(block)
+    return found.text, found.subject or unique_subject(found.topic or "fact", found.gist or "", "entry:" + "0" * 16)

@@ -13,7 +13,7 @@ from gitmem.core.entry import is_guessed
 
 MAX_CLUES = 16
 _ENDING = re.compile(r"(?<=...)(?:ies|ied|ing|ed|es|ly|e|y|(?<!s)s)$")
-_RUSSIAN_ENDING = re.compile(r"(?<=...)(?:[аяыи]ми|[ое]го|[ое]му|[аеиоуыэюяь]{0,2}[аеиоуыэюяьймхв])$")
+_RUSSIAN_ENDING = r"(?<=...)(?:[аяыи]ми|[ое]го|[ое]му|[аеиоуыэюяь]{0,2}[аеиоуыэюяьймхв])$"
 _ALIASES = {"prod": "production", "development": "dev"}
 _ENVIRONMENTS = "staging production dev qa sandbox preview canary demo uat"
 _EMPTY = terms.STOP_WORDS | {"now", "not", "no", "longer", "new", "old", "instead", "only", "still", "out", "up"}
@@ -25,7 +25,7 @@ def stem(word: str) -> str:
     if not word.isalpha():
         return word
     if not word.isascii():
-        return _RUSSIAN_ENDING.sub("", word)[:6]
+        return re.sub(_RUSSIAN_ENDING, "", word)[:6]
     root = _ENDING.sub("", _ALIASES.get(word, word))
     return (root[:-1] if len(root) > 3 and root[-1] == root[-2] else root.removesuffix("e") or root)[:6]
 

@@ -26,13 +26,19 @@ STOP_WORDS = frozenset(
 
 def words(text: str) -> list[str]:
     """The words in order, so that they can be matched as a phrase. Unspaced scripts give one for each character."""
-    if text.isascii():
+    # Dashes, arrows and emoji are no reason to compile the pattern for every script.
+    if text.isascii() or all(character < "\x80" or _is_sign(character) for character in set(text)):
         found = _ASCII_WORD.findall(text.lower())
     else:
         folded = unicodedata.normalize("NFKD", text.casefold().replace("й", "\0"))
         folded = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f\u00ad\u200b]", "", folded)).replace("\0", "й")
         found = re.findall(_ANY_WORD, folded.lower())
     return [word for word in found if len(word) <= MAX_TERM]
+
+
+def _is_sign(character: str) -> bool:
+    is_mark = unicodedata.category(character)[0] in "PS" and not unicodedata.decomposition(character)
+    return is_mark or character == "\ufe0f"
 
 
 def compounds(text: str) -> list[str]:

@@ -57,6 +57,13 @@ def judge(note: Note, statements: Iterable[Block], floor: float = FLOOR) -> dict
     }
 
 
+def sketch(block: Block) -> Candidate:
+    """Its wording and subject alone, for which no model is needed."""
+    phrase = phrasing.of(block)
+    subject = ":".join(filter(None, (phrase.topic, phrase.key))) if phrase.key else None
+    return Candidate("fact", phrase.text, 0.55, subject, phrase.topic, phrase.gist, worth=0.0)
+
+
 def _candidate(note: Note, block: Block, chance: float, people: set[str]) -> Candidate:
     phrase = phrasing.of(block)
     seen = features.wording(block) + features.place(block)

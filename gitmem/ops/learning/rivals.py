@@ -10,14 +10,12 @@ from gitmem.core.ledger import Pair, Row
 from gitmem.extract import claims, offline, rivalry
 from gitmem.extract.rivalry import Odds
 from gitmem.ops.learning import chains, daily_numbers, sayings
+from gitmem.ops.learning.passed_over import PassedOver
 from gitmem.ops.learning.sayings import Saying
-from gitmem.ops.learning.scribe import Scribe
-from gitmem.store.committed import NoteVersion
 from gitmem.store.draft import Draft
 from gitmem.store.leads import Lead
 
-COMPARED, COMPARED_PASSED = 6, 3  # for each statement
-REREAD = 20_000  # characters of earlier notes that may be opened for each note that is read
+COMPARED, COMPARED_PASSED = 4, 3  # for each statement
 TOGETHER = 0.25  # what two statements must be worth in sum, for a replacement to make entries of both
 IN_A_LOG = 0.6  # and what each must be worth in a busy log
 
@@ -32,9 +30,7 @@ class Rivals:
     def __init__(self, draft: Draft, at_hand: Iterable[Saying]) -> None:
         self.draft = draft
         self.enabled = draft.committed.workspace.settings.offline
-        self._passed = {saying.key: saying for saying in at_hand}
-        self._opened: dict[str, Scribe] = {}
-        self._allowance = REREAD * len({saying.entry.source_path for saying in self._passed.values()})
+        self.passed = PassedOver(draft, at_hand)
 
     def meet(self, saying: Saying) -> None:
         """The statement makes an entry, replaces one, says one again, or is passed over."""
@@ -45,6 +41,9 @@ class Rivals:
             sayings.say(draft, saying if named else self._repeated(saying, twins))
             return
         wanted = clues.of(said.text, said.subject)
+        if saying.worth < IN_A_LOG * saying.busy - 0.3:  # it could neither make an entry nor replace one
+            self._pass(saying, wanted)
+            return
         day = said.valid_from or draft.day
         matches = list(
             self._entries(saying, _close(said, draft.committed.leads.follow(wanted, day), wanted, 0.15), named)
@@ -113,25 +112,11 @@ class Rivals:
 
     def _passed_lines(self, saying: Saying, leads: list[Lead]) -> Iterator[_Match]:
         for lead in leads[:COMPARED_PASSED]:
-            old = self._reread(lead.name)
+            old = self.passed.sketch(lead.name)
             if old and not chains.follows(self.draft, old.entry, saying.entry):
-                yield _Match(self._odds(old.entry, saying, lead), old.entry, old)
-
-    def _reread(self, key: str) -> Saying | None:
-        """The ledger has only hashes, so the words come from the note."""
-        rows = self.draft.ledger.by_key([key]).get(key, [])
-        if not rows or any(row.entry or row.extractor.startswith("model/") for row in rows):
-            return None
-        path = rows[-1].path
-        stored = self.draft.committed.blob_at(path)
-        if key not in self._passed and path not in self._opened and self._allowance > 0 and stored:
-            self._opened[path] = Scribe(self.draft, NoteVersion(path, stored[0]))
-            self._allowance -= sum(len(block.source) for block in self._opened[path].note.blocks)
-        if key not in self._passed and (scribe := self._opened.get(path)):
-            blocks = scribe.note.statements()
-            for other, candidate in offline.judge(scribe.note, [blocks[key]] if key in blocks else []).items():
-                self._passed[other] = scribe.saying(blocks[other], offline.OFFLINE.name, candidate)
-        return self._passed.get(key)
+                odds = self._odds(old.entry, saying, lead)
+                if old := self.passed.judged(old) if odds.replaces >= rivalry.REPLACES else old:
+                    yield _Match(odds, old.entry, old)
 
     def _odds(self, other: Entry, saying: Saying, lead: Lead) -> Odds:
         said = saying.entry
