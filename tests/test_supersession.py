@@ -40,7 +40,6 @@ def test_a_new_answer_replaces_the_old(ws, old, new):
         ("## Atlas\n- Port: 8080", "## Borealis\n- Port: 8081"),
         ("## Rob\n- Timezone: CET", "## Hanna\n- Timezone: PST"),
         ("- Fact: Priya opens the shop on Saturdays", "- Fact: Priya also opens the shop on Sundays"),
-        ("## Check-in with Mina\n- Fact: Leo is allergic to nuts", "## Family\n- Fact: Leo's uncle collects him now"),
         ("- Ilse prefers reports on Mondays", "- Wren prefers reports on Fridays"),
         ("## Staging\n- Decision: Keep logs for 3 days", "## Production\n- Decision: Keep logs for 30 days"),
         ("- Fact: Bench 1 has a 40 W supply", "- Fact: Bench 2 has a 60 W supply"),
@@ -96,6 +95,14 @@ def test_a_number_of_the_day_is_given_up(ws, monkeypatch):
 def test_an_unsure_pair_stays_active_and_is_asked_about(ws):
     assert days(ws, "- Fact: Port 5433", "- Fact: Port 5434") == ["active", "active"]
     assert [(q.older.text, q.newer.text) for q in ws.memory.review()] == [("Port 5433", "Port 5434")]
+
+
+def test_one_shared_name_is_no_ground_for_a_replacement(ws):
+    old, new = (
+        "## Check-in with Mina\n- Fact: Leo is allergic to nuts",
+        "## Family\n- Fact: Leo's uncle collects him now",
+    )
+    assert days(ws, old, new) == ["active", "active"]
 
 
 def test_an_old_value_that_is_copied_forward_does_not_overrule_a_person(ws):

@@ -131,7 +131,7 @@ def report(done: Report, *, limit: int | None = None) -> Iterator[str]:
         text = _line(shorten(entry.text, 160))
         yield f"{verb:<9} {click.style(_short_id(entry), fg='cyan')}  {entry.kind}: {text}  {_dim(_source(entry))}"
     if limit and len(lines) > limit:
-        hint = "; `gitmem diff` shows what changed" if done.commit else ""
+        hint = "; `gitmem log` shows them" if done.commit else ""
         yield _dim(f"… and {len(lines) - limit:,} more{hint}")
     if done.unsure:
         yield f"{count(done.unsure, 'pair')} may contradict each other; see `gitmem review`"
