@@ -57,6 +57,11 @@ class Claim:
     adds: bool
     denies: bool
 
+    @property
+    def stems(self) -> frozenset[str]:
+        """Of its context and its words together."""
+        return self.context.union(self.words)
+
 
 @lru_cache(maxsize=4_096)
 def of(text: str, subject: str) -> Claim:

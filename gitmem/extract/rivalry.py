@@ -31,7 +31,7 @@ class Odds(NamedTuple):
 
 def odds(old: Claim, new: Claim, standing: Sequence[float]) -> Odds:
     """`standing` is how the one stood out among all that share words with the other: score, rarity and margin."""
-    a, b = old.context | set(old.words), new.context | set(new.words)
+    a, b = old.stems, new.stems
     overlap = len(a & b) / max(1, min(len(a), len(b)))
     if (overlap < LEAST_OVERLAP and not new.former & a) or _are_two_things(old, new):
         return Odds(0.0, 0.0)
@@ -63,20 +63,20 @@ def is_thin(old: Claim, new: Claim) -> bool:
 
 def is_telling(old: Claim, new: Claim) -> bool:
     """Whether the new one names what it ends, or differs only in a value and shares more than one word."""
-    a, b = old.context | set(old.words), new.context | set(new.words)
+    a, b = old.stems, new.stems
     lost = set(old.words) - b
     only_values = bool(lost) and lost <= old.values | old.names
     return names_what_it_ends(old, new) or (only_values and len(a & b) > 1)
 
 
 def names_what_it_ends(old: Claim, new: Claim) -> bool:
-    shared = new.former & (old.context | set(old.words))
+    shared = new.former & old.stems
     return bool(shared & (old.values | old.names)) or 2 * len(shared) > len(new.former)
 
 
 def _is_reordered(old: Claim, new: Claim) -> bool:
     """The same words, where their order cannot matter as it does in "tabs over spaces"."""
-    if old.context | set(old.words) != new.context | set(new.words) or len(set(old.words)) < 3:
+    if old.stems != new.stems or len(set(old.words)) < 3:
         return False
     small = [set(terms.words(claim.body)) - _FILLERS for claim in (old, new)]
     ordered = small[0] & {"over", "than", "instead", "not", "from", "to", "before", "after"}
@@ -86,7 +86,7 @@ def _is_reordered(old: Claim, new: Claim) -> bool:
 
 def _are_two_things(old: Claim, new: Claim) -> bool:
     """Staging against production, one person against another, a rule against its exception, or a floor and a cap."""
-    a, b = old.context | set(old.words), new.context | set(new.words)
+    a, b = old.stems, new.stems
     others = bool(old.owners and new.owners) and old.owners.isdisjoint(b) and new.owners.isdisjoint(a)
     if others or clues.are_two_places(a, b):
         return True

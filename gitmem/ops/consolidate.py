@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from gitmem.core import dates, lifecycle
+from gitmem.core import lifecycle
 from gitmem.core.notes import CURATED
 from gitmem.core.problems import GitmemError, check_limit
 from gitmem.core.text import count
@@ -15,7 +15,7 @@ from gitmem.ops.learning import chains, hand_edits, improving, reading, tidying
 from gitmem.ops.modelling import ModelRun
 from gitmem.ops.summary import summarise
 from gitmem.store import runs
-from gitmem.store.committed import Committed, NoteVersion, with_committed
+from gitmem.store.committed import Committed, NoteVersion, by_date, with_committed
 from gitmem.store.draft import Draft, Report
 from gitmem.store.workspace import Workspace, today
 
@@ -107,8 +107,7 @@ def _try_out(workspace: Workspace, prepare: Callable[[Draft], None], work: Calla
 
 
 def _pending(committed: Committed, limit: int | None) -> list[NoteVersion]:
-    """Oldest first. A note without a date in its path is taken to be current."""
-    notes = sorted(committed.pending_notes(), key=lambda note: (dates.from_path(note.path) or "9", note.path))
+    notes = sorted(committed.pending_notes(), key=by_date)
     return notes[-limit:] if limit else notes
 
 

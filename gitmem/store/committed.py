@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import NamedTuple, TypeVar
 
+from gitmem.core import dates
 from gitmem.core.entry import Entry
 from gitmem.core.problems import Problem, Unreadable
 from gitmem.git.repo import Change
@@ -21,6 +22,11 @@ class NoteVersion(NamedTuple):
     path: str
     blob: str
     moved_from: str | None = None
+
+
+def by_date(note: NoteVersion) -> tuple[str, str]:
+    """A sort key: oldest first. A note without a date in its path is taken to be current."""
+    return dates.from_path(note.path) or "9", note.path
 
 
 class Committed:

@@ -2,21 +2,20 @@
 
 from collections.abc import Sequence
 
-from gitmem.core import clues, dates, lifecycle
+from gitmem.core import clues, lifecycle
 from gitmem.core.entry import Entry
 from gitmem.core.ledger import Row
 from gitmem.extract.prompt import Batch, Statement
 from gitmem.ops.learning.scribe import Scribe
-from gitmem.store.committed import NoteVersion
+from gitmem.store.committed import NoteVersion, by_date
 from gitmem.store.draft import Draft
 
 RELATED, MAX_KNOWN = 4, 80  # entries shown for a statement, and for a batch
 
 
 def waiting_notes(draft: Draft) -> list[NoteVersion]:
-    """Newest first. A note without a date in its path is taken to be current."""
-    notes = draft.committed.notes_for_model()
-    return sorted(notes, key=lambda note: (dates.from_path(note.path) or "9", note.path), reverse=True)
+    """Newest first."""
+    return sorted(draft.committed.notes_for_model(), key=by_date, reverse=True)
 
 
 def waiting(scribe: Scribe) -> list[Statement]:

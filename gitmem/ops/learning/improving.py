@@ -86,9 +86,10 @@ def _add(draft: Draft, saying: Saying, replaced: Entry | None) -> Entry | None:
 def _rewrite(draft: Draft, saying: Saying, entry: Entry, replaced: Entry | None) -> None:
     """The offline entry keeps its id, its file and its date, and any place in a chain that the model does not deny."""
     saying = replace(saying, entry=replace(saying.entry, id=entry.id, valid_from=entry.valid_from))
-    denied = [] if replaced or draft.entries.claimants(entry.id) else [*map(draft.entries.get, entry.supersedes)]
+    claimed = draft.entries.claimants(entry.id)
+    denied = [] if replaced or claimed else [*map(draft.entries.get, entry.supersedes)]
     rivals: list[Entry] = []
-    if not replaced and draft.entries.claimants(entry.id):
+    if claimed and not replaced:
         saying = replace(saying, has_subject=False)
     else:
         saying, rivals = _placed(draft, saying, replaced, denied)
