@@ -10,6 +10,9 @@ if TYPE_CHECKING:
     from gitmem.core.entry import Entry
     from gitmem.core.problems import GitmemError, Problem
     from gitmem.index.hit import Hit
+    from gitmem.ops.collections import Collection
+    from gitmem.ops.embedding import Embedding
+    from gitmem.ops.evaluation import Evaluation
     from gitmem.ops.health import Status
     from gitmem.ops.lookup import Passage, Subject
     from gitmem.ops.memory import Memory, init
@@ -22,9 +25,12 @@ if TYPE_CHECKING:
     from gitmem.store.draft import Report, Usage
 else:
     _HOMES = {
+        "Collection": "ops.collections",
         "Commit": "ops.trace",
         "Diff": "ops.revisions",
+        "Embedding": "ops.embedding",
         "Entry": "core.entry",
+        "Evaluation": "ops.evaluation",
         "GitmemError": "core.problems",
         "Hit": "index.hit",
         "Import": "ops.moving.importing",
@@ -49,6 +55,6 @@ else:
 
 
 __all__ = [
-    "Commit", "Diff", "Entry", "GitmemError", "Hit", "Import", "Memory", "ModelStatus", "Passage", "Problem",
-    "Question", "Report", "Setup", "Status", "Subject", "Trace", "Usage", "init",
+    "Collection", "Commit", "Diff", "Embedding", "Entry", "Evaluation", "GitmemError", "Hit", "Import", "Memory",
+    "ModelStatus", "Passage", "Problem", "Question", "Report", "Setup", "Status", "Subject", "Trace", "Usage", "init",
 ]  # fmt: skip

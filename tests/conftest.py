@@ -1,3 +1,4 @@
+import fcntl
 import json
 import os
 import subprocess
@@ -5,10 +6,13 @@ import sys
 from pathlib import Path
 
 import pytest
+from embedding_server import EmbeddingServer
 from hypothesis import settings
 from model_server import ModelServer
 
 import gitmem
+from gitmem.models import embedding
+from gitmem.models.local import judge, shelf
 
 settings.register_profile("quick", max_examples=150, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
@@ -32,7 +36,9 @@ def private_home(tmp_path, tmp_path_factory, monkeypatch):
     (home / ".gitconfig").write_text(GITCONFIG)
     for name in list(os.environ):
         if (
-            name.startswith(("GIT_", "XDG_", "GITMEM_", "OPENAI_", "MEMORY_", "PRE_COMMIT", "PYTHONDONTWRITE"))
+            name.startswith(
+                ("GIT_", "XDG_", "GITMEM_", "OPENAI_", "MEMORY_", "GEMINI_", "GOOGLE_", "PRE_COMMIT", "PYTHONDONTWRITE")
+            )
             or name == "EMAIL"
         ):
             monkeypatch.delenv(name)
@@ -120,6 +126,13 @@ class Place:
     def found(self, query, **options):
         return [hit.text for hit in self.memory.search(query, **options)]
 
+    def asked(self, query, **options):
+        return [hit.text for hit in self.memory.query(query, **options)]
+
+    def settle(self, text):
+        """Add to the committed settings."""
+        self.write(".gitmem.toml", self.read(".gitmem.toml") + text)
+
     def status(self):
         return self.git("status", "--porcelain").splitlines()
 
@@ -168,3 +181,41 @@ def model(monkeypatch):
     monkeypatch.setenv("NO_PROXY", "127.0.0.1")
     yield server
     server.close()
+
+
+@pytest.fixture
+def user_settings(private_home):
+    def write(text):
+        (private_home / ".config/gitmem").mkdir(parents=True, exist_ok=True)
+        (private_home / ".config/gitmem/config.toml").write_text(text)
+
+    return write
+
+
+@pytest.fixture
+def endpoint(monkeypatch):
+    """Embeddings from a loopback server, and no model on this machine."""
+    server = EmbeddingServer()
+    chosen = {"MODEL": "openai:test", "BASE_URL": server.url, "FALLBACK": "none"}
+    for name, value in chosen.items():
+        monkeypatch.setenv(f"MEMORY_EMBED_{name}", value)
+    monkeypatch.setenv("MEMORY_RERANK_MODEL", "none")
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def models(request, monkeypatch, at):
+    """The real default models. They are downloaded once, into pytest's cache."""
+    folder = request.config.cache.mkdir("models")
+    monkeypatch.setenv("XDG_CACHE_HOME", str(folder))
+    monkeypatch.setenv("HF_HOME", str(folder / "huggingface"))
+    with open(folder / "lock", "w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if not all(map(shelf.card, (shelf.Source(embedding.DEFAULT), judge.SOURCE))):
+            first = at("first")
+            first.init()
+            if failure := first.gitmem("embed", ok=None).stderr:
+                (pytest.fail if os.environ.get("CI") else pytest.skip)(failure)
+    return folder

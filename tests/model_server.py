@@ -22,8 +22,8 @@ class Request:
     def __init__(self, body, headers):
         self.body, self.headers = body, headers
         data = json.loads(body["messages"][-1]["content"])
-        self.known = {known["text"]: known for known in data["known"]}
-        self.statements = {s["text"]: s["n"] for section in data["sections"] for s in section["statements"]}
+        self.known = {known["text"]: known for known in data.get("known", [])}
+        self.statements = {s["text"]: s["n"] for section in data.get("sections", []) for s in section["statements"]}
 
 
 class ModelServer:

@@ -144,4 +144,4 @@ def test_search_imports_nothing_heavy(ws):
     ws.found("one")
     imports = ws.gitmem("search", "one", env={"PYTHONPROFILEIMPORTTIME": "1"}).stderr
     names = {line.rpartition("|")[2].strip() for line in imports.splitlines()}
-    assert "tantivy" in names and not names & {"git", "mistune", "yaml", "frontmatter"}
+    assert "tantivy" in names and not names & {"git", "mistune", "yaml", "frontmatter", "numpy", "onnxruntime"}

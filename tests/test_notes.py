@@ -70,12 +70,6 @@ def test_wrapped_lines_join_and_labelled_lines_part():
     ]
 
 
-def test_only_a_block_that_does_not_fit_is_split_and_then_between_lines():
-    fits, long = (parse("```\n" + "0123456789\n" * count + "```\n").blocks for count in (150, 400))
-    assert [(block.line, block.end) for block in fits] == [(1, 152)]
-    assert len(long) == 3 and "\n".join(block.source for block in long).count("0123456789") == 400
-
-
 STARTS = ["", "", "- ", "- ", "  - ", "    - ", "\t* ", "1. ", "> ", "> - ", "  ", "    ", "| a | ", "- > ", "- - "]
 BARE = [
     "",

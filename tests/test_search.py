@@ -74,6 +74,7 @@ def test_a_hit_has_its_exact_lines_and_headings(ws):
         "type": "chunk", "path": "memory/2026-01-01.md", "line_start": 7, "line_end": 11, "score": 0,
         "text": "```sql\nSELECT 1;\n\nVACUUM;\n```", "heading": "Ops > Database", "date": "2026-01-01",
         "collection": "daily-notes", "stale_lines": [], "replaced_by": [],
+        "context": None, "authoritative": False, "duplicates": [], "explain": None,
     }  # fmt: skip
     assert (row["line_start"], row["line_end"]) == (15, 15)
     assert "Intro." in ws.found("database")
@@ -219,6 +220,8 @@ def test_any_damaged_cache_file_is_rebuilt_and_access_counts_survive(ws, damage)
 
 
 def test_a_failed_rebuild_is_an_error_and_shows_in_status(ws):
+    ws.day(1, "Fact: one")
+    ws.found("one")
     shutil.rmtree(ws.root / ".memory/tantivy")
     ws.write(".memory/tantivy", "in the way")
     done = ws.gitmem("search", "anything", "--json", ok=False)

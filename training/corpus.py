@@ -35,8 +35,8 @@ class Workspace:
                 yield note, block, next(filter(None, found), None)
 
 
-def load() -> list[Workspace]:
-    return [_read(file) for file in sorted(FOLDER.glob("*.txt"))]
+def load(folder: Path = FOLDER) -> list[Workspace]:
+    return [_read(file) for file in sorted(folder.glob("*.txt"))]
 
 
 def folds(workspaces: list[Workspace], count: int = 5) -> dict[str, int]:

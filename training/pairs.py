@@ -16,8 +16,9 @@ from gitmem.store.database import Cache
 from training.corpus import Workspace
 
 FOLDER = Path(__file__).parent / "pairs"
+LINE = r"(?m)^([oveirn]) ([^|\n]*)\| *(\S.*)"
 NEITHER, REPLACES, RESTATES = range(3)
-_LETTERS = {"v": REPLACES, "e": REPLACES, "i": REPLACES, "r": RESTATES, "n": NEITHER}
+LETTERS = {"v": REPLACES, "e": REPLACES, "i": REPLACES, "r": RESTATES, "n": NEITHER}
 
 
 class Example(NamedTuple):
@@ -56,7 +57,7 @@ def written() -> Iterator[Example]:
     for file in sorted(FOLDER.glob("*.txt")):
         table, old = _no_leads(), 0
         lines = []
-        for letter, heading, text in re.findall(r"(?m)^([oveirn]) ([^|\n]*)\| *(\S.*)", file.read_text("utf-8")):
+        for letter, heading, text in re.findall(LINE, file.read_text("utf-8")):
             note = notes.parse("memory/2026-01-01.md", f"# 2026-01-01\n## {heading}\n- {text}\n".encode())
             lines.append((letter, _as_entry(note.blocks[-1])))
             if letter == "o":
@@ -66,7 +67,7 @@ def written() -> Iterator[Example]:
             for lead in table.follow(clues.of(*entry), "9")[:6] if letter != "o" else []:
                 if lead.name == str(old):
                     pair = claims.of(*lines[old][1]), claims.of(*entry)
-                    yield Example(*pair, _LETTERS[letter], letter == "e", lead.standing, file.stem)
+                    yield Example(*pair, LETTERS[letter], letter == "e", lead.standing, file.stem)
 
 
 def _no_leads() -> leads.Leads:

@@ -14,7 +14,12 @@ from gitmem.cli.terminal import Terminal, describe_crash, leave
 # Only the module of the command that is run is imported.
 COMMANDS = {
     "init": "writing.init",
-    "search": "reading.search",
+    "search": "searching.search",
+    "vsearch": "searching.vsearch",
+    "query": "searching.query",
+    "embed": "tuning.embed",
+    "collections": "tuning.collections",
+    "eval": "tuning.evaluate",
     "log": "reading.log",
     "list": "reading.list_entries",
     "show": "reading.show",

@@ -27,7 +27,7 @@ class Command(click.Command):
         options = [param for param in self.params if isinstance(param, click.Option)]
         with_value = {name for option in options if not option.is_flag for name in option.opts}
         if any(isinstance(param.type, Text) for param in self.params):
-            is_text = r"(?s)-(?!h$|n\d*$|C(?:[./~]|$))[^-].*|--[\w-]*[^\w=-].*"
+            is_text = r"(?s)-(?![hc]$|n\d*$|C(?:[./~]|$))[^-].*|--[\w-]*[^\w=-].*"
             before = ["", *args]
             args = [
                 _TEXT + a if b not in with_value and re.fullmatch(is_text, a) else a
@@ -83,6 +83,9 @@ def filter_options(command: F) -> F:
         click.option("--project", help="Only entries of this project."),
         click.option("--subject", help="Only entries on this subject, or on one below it."),
         click.option("--type", type=click.Choice(["entry", "chunk"]), help="Only entries, or only chunks of notes."),
+        click.option(
+            "-c", "--collection", multiple=True, metavar="NAME", help="Only this collection. May be repeated."
+        ),
         click.option("--since", type=Date(), help="Only from this day on."),
         click.option("--until", type=Date(), help="Only up to and including this day."),
         click.option("--as-of", type=Date(), help="What was true on this day."),

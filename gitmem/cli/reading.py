@@ -1,51 +1,17 @@
 """The commands that read the memory."""
 
 import re
-import sys
 from typing import Any
 
 import click
 
-from gitmem import GitmemError
 from gitmem.cli import as_json as json_output
 from gitmem.cli import as_text
 from gitmem.cli.options import Command, Text, filter_options, json_option, limit_option, memory, terminal
+from gitmem.core.collections import BANK
 from gitmem.core.text import printable
 
 RECENT = 50
-
-
-@click.command(cls=Command)
-@click.argument("query", nargs=-1, type=Text())
-@limit_option(10, "At most N hits (default 10).")
-@filter_options
-@click.option("--batch", is_flag=True, help="Read a query a line from stdin, and print a JSON array a line.")
-@json_option
-def search(query: tuple[str, ...], batch: bool, as_json: bool, **options: Any) -> None:
-    """Find the current answer in entries and notes.
-
-    Any word may match, and a "quoted phrase" must. What has been replaced gives way to its replacement.
-    """
-    if batch == bool(query):
-        raise click.UsageError("give either a QUERY or --batch")
-    workspace = memory()
-    if not batch:
-        hits = workspace.search(" ".join(query), **options)
-        if as_json:
-            json_output.emit([json_output.hit(hit) for hit in hits])
-        elif hits:
-            as_text.emit(as_text.hits(hits))
-        else:
-            terminal().warn("no hits")
-        return
-    workspace.search("", count_access=False, **options)  # a failure of the whole must come before any output
-    for number, line in enumerate(sys.stdin.buffer, 1):
-        try:
-            hits = workspace.search(line.decode("utf-8-sig", "replace").strip(), count_access=False, **options)
-        except GitmemError as error:
-            terminal().warn(f"line {number}: {error}")
-            hits = []
-        json_output.emit([json_output.hit(hit) for hit in hits])
 
 
 @click.command(cls=Command)
@@ -74,9 +40,9 @@ def log(subject: tuple[str, ...], limit: int | None, as_json: bool) -> None:
 @limit_option(None, "At most N entries.")
 @filter_options
 @json_option
-def list_entries(as_json: bool, type: str | None, **options: Any) -> None:
+def list_entries(as_json: bool, type: str | None, collection: tuple[str, ...], **options: Any) -> None:
     """List entries, newest first."""
-    if type == "chunk":
+    if type == "chunk" or set(collection) - {BANK}:
         raise click.UsageError("only entries can be listed; `gitmem search --type chunk` finds chunks")
     entries = memory().entries(**options)
     if as_json:
@@ -106,7 +72,7 @@ def show(id: str, as_json: bool) -> None:
 @click.argument("place", metavar="PATH[:A-B]")
 @json_option
 def get(place: str, as_json: bool) -> None:
-    """Print lines of a note or an entry.
+    """Print lines of a note, an entry or a file of a collection.
 
     PATH is from the root of the workspace. `:A` is one line, and `:A-` goes on to the end.
     """

@@ -52,6 +52,14 @@ def of(text: str, subject: str) -> tuple[int, ...]:
     return tuple(dict.fromkeys(zlib.crc32(word.encode()) & 0xFFFF for word in named))[:MAX_CLUES]
 
 
+def needed(query: str) -> set[str]:
+    """Whoever asks for one word, a quoted phrase or an identifier wants the line that has it."""
+    found = stems(query)
+    if len(found) < 2 or '"' in query:
+        return set(found)
+    return set(stems(" ".join(word for word in query.split() if re.search(r"\d|\w[_./]\w", word))))
+
+
 def are_two_places(first: Set[str], second: Set[str]) -> bool:
     """Whether each of these sets of stems names an environment, and never the same one."""
     known = set(map(stem, _ENVIRONMENTS.split()))

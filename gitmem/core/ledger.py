@@ -50,6 +50,7 @@ class Pair(NamedTuple):
     relation: str
     first: str
     second: str
+    chance: int = 0  # for a suspect pair, in hundredths
 
 
 Record = Reading | Row | Pair
@@ -78,7 +79,8 @@ def parse(data: bytes) -> list[Record]:
                 if words[0] == "note":
                     records.append(Reading(path, int(words[1]), words[2], words[3]))
             elif words[0] in RELATIONS:
-                records.append(Pair(words[0], words[1], words[2]))
+                chance = words[3] if words[3:] and re.fullmatch("[0-9]{1,3}", words[3]) else "0"
+                records.append(Pair(words[0], words[1], words[2], int(chance)))
         except (ValueError, IndexError):
             raise Unreadable(number, "this ledger file is damaged; restore it with git") from None
     return records
@@ -91,7 +93,7 @@ def files(records: Iterable[Record]) -> Iterator[tuple[str, bytes]]:
     pairs = []
     for record in dict.fromkeys(records):
         if isinstance(record, Pair):
-            pairs.append(" ".join(record))
+            pairs.append(" ".join(str(word) for word in record if word))
         else:
             notes[record.path].append(record)
     for path, found in sorted(notes.items()):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from gitmem.core import dates, header, labels, markdown, secrets
@@ -12,7 +12,6 @@ from gitmem.core.markdown import Leaf
 from gitmem.core.problems import Problem, Unreadable
 from gitmem.core.text import digest, normalise, plain
 
-CHUNK_CHARACTERS = 2_000
 CURATED = "MEMORY.md"
 _GENERATED = r"<!-- ?((?:gitmem|openclaw:dreaming)(?::[\w-]+)*):(start|end) ?-->"
 
@@ -76,12 +75,11 @@ def parse(path: str, data: bytes) -> Note:
                 identity = (normalise(leaf.text), "\n".join(map(normalise, headings)), (day or "")[:10])
                 seen[identity] += 1
                 statement = digest(*identity, seen[identity])
-        for start, end in _pieces(lines, leaf.start, leaf.end):
-            source = "\n".join(lines[start:end]).rstrip()
-            place = (numbers[start], numbers[start + source.count("\n")])
-            later = continues or start > leaf.start
+        if leaf.start < leaf.end:
+            source = "\n".join(lines[leaf.start : leaf.end]).rstrip()
+            place = (line, numbers[leaf.start + source.count("\n")])
             blocks.append(
-                Block(leaf.form, *place, source, leaf.text, headings, parents, day, leaf.quoted, statement, later)
+                Block(leaf.form, *place, source, leaf.text, headings, parents, day, leaf.quoted, statement, continues)
             )
 
     private = path == CURATED or str(fields.get("private")).lower() in ("true", "yes", "on")
@@ -217,15 +215,3 @@ def _is_statement(leaf: Leaf) -> bool:
     if not leaf.text or len(leaf.text) > MAX_TEXT or "\ufffd" in leaf.text:
         return False
     return leaf.form in ("item", "paragraph", "row") or (leaf.form == "heading" and bool(labels.parse(leaf.text)))
-
-
-def _pieces(lines: Sequence[str], start: int, end: int) -> Iterator[tuple[int, int]]:
-    """A block that is too long for one hit, cut between lines."""
-    size = 0
-    for n in range(start, end):
-        if size and size + len(lines[n]) > CHUNK_CHARACTERS and lines[n].strip():
-            yield start, n
-            start, size = n, 0
-        size += len(lines[n]) + 1
-    if start < end:
-        yield start, end

@@ -1,17 +1,18 @@
 """The committed settings, `.gitmem.toml`, and which files they make part of the memory."""
 
-import re
-import tomllib
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
 from typing import Any, Literal
 
-from gitmem.core.decoding import decode
-from gitmem.core.problems import GitmemError, Problem, Unreadable
+from gitmem.core import collections, toml
+from gitmem.core.collections import About, Collection
+from gitmem.core.problems import Problem
+from gitmem.core.toml import Table
 
 SETTINGS = ".gitmem.toml"
 FORMAT = 1
 ROOTS = ("bank/entries", "bank/ledger")
+FUSIONS = ("signals", "rrf", "weighted")
 Role = Literal["note", "entry", "ledger"]
 
 
@@ -25,6 +26,16 @@ class Settings:
     block_characters: int = 4_000
     memory_characters: int = 16_000  # with the block, that is the 20,000 at which OpenClaw cuts a file
     consolidate_on_push: bool = True
+    collections: tuple[Collection, ...] = ()
+    folders: tuple[tuple[str, About], ...] = ()  # what is said about each
+    chunk_characters: int = 1_000  # about what fits the window of a small embedding model
+    chunk_overlap: int = 150
+    fusion: str = "signals"
+    vector_weight: float = 0.7  # for the fusion "weighted"
+    rerank: bool = True
+
+    def excludes(self, path: str) -> bool:
+        return any(fnmatchcase(path, pattern) or path.startswith(pattern + "/") for pattern in self.exclude)
 
     def role(self, path: str) -> Role | None:
         if "/." in path:
@@ -35,9 +46,7 @@ class Settings:
             return None
         if path.startswith("bank/"):
             return "entry" if path.startswith("bank/entries/") else None
-        if path in ("AGENTS.md", "DREAMS.md") or any(
-            fnmatchcase(path, p) or path.startswith(p + "/") for p in self.exclude
-        ):
+        if path in ("AGENTS.md", "DREAMS.md") or self.excludes(path):
             return None
         for folder in self.notes:
             start = folder and folder + "/"
@@ -48,45 +57,58 @@ class Settings:
 
 
 def parse(data: bytes) -> Settings:
-    try:
-        text = decode(SETTINGS, data)[0]
-        values = tomllib.loads(text)
-    except (Unreadable, tomllib.TOMLDecodeError, RecursionError) as error:
-        line = re.search(r"line (\d+)", str(error))
-        raise GitmemError(str(Problem(SETTINGS, int(line[1]) if line else None, f"not valid TOML: {error}"))) from None
-
-    def problem(key: str, message: str) -> Problem:
-        found = re.search(rf"^[ \t\[]*{re.escape(key)}\b", text, re.MULTILINE)
-        return Problem(SETTINGS, text.count("\n", 0, found.start()) + 1 if found else None, message)
-
-    def take(table: dict[str, Any], key: str, default: Any, shape: str) -> Any:
-        value = table.pop(key, default)
-        if isinstance(default, list) and isinstance(value, str):
-            value = [value]
-        if type(value) is not type(default) or (isinstance(value, list) and not all(isinstance(v, str) for v in value)):
-            raise GitmemError(str(problem(key, f"`{key}` must be {shape}")))
-        return value
-
-    if (stated := take(values, "format", FORMAT, "a number")) != FORMAT:
+    table = toml.load(SETTINGS, data)
+    if (stated := table.take("format", FORMAT, "a number")) != FORMAT:
         message = f"this workspace has format {stated}, and this gitmem reads format {FORMAT}; upgrade gitmem"
-        raise GitmemError(str(problem("format", message)))
+        raise table.error("format", message)
     folders = []
-    for folder in take(values, "notes", ["memory"], 'a list of folders, such as ["memory"]'):
+    for folder in table.take("notes", ["memory"], 'a list of folders, such as ["memory"]'):
         parts = [part for part in folder.replace("\\", "/").split("/") if part not in ("", ".")]
         if folder.startswith(("/", "~")) or {"..", ".git", ".memory"} & set(parts) or not folder.isprintable():
-            raise GitmemError(str(problem("notes", f"{folder!r} is not a folder inside the workspace")))
+            raise table.error("notes", f"{folder!r} is not a folder inside the workspace")
         folders.append("/".join(parts))
-    exclude = take(values, "exclude", [], 'a list of patterns, such as ["memory/drafts"]')
-    extract = take(values, "extract", {}, "a table, [extract]")
-    offline = take(extract, "offline", True, "true or false")
-    views, push = (take(values, name, {}, f"a table, [{name}]") for name in ("views", "push"))
+    exclude = table.take("exclude", [], 'a list of patterns, such as ["memory/drafts"]')
+    extract, views, push, search, named = map(table.table, ("extract", "views", "push", "search", "collections"))
     chosen = {
-        "memory_block": take(views, "memory_block", True, "true or false"),
-        "consolidate_on_push": take(push, "consolidate", True, "true or false"),
+        "offline": extract.take("offline", True, "true or false"),
+        "memory_block": views.take("memory_block", True, "true or false"),
+        "consolidate_on_push": push.take("consolidate", True, "true or false"),
+        "block_characters": _number(views, "block_characters", 1),
+        "memory_characters": _number(views, "memory_characters", 1),
+        "collections": tuple(collections.parse(named, name) for name in list(named.values)),
+        "folders": _described(table.table("context")),
+        **_search(search),
     }
-    for key in ("block_characters", "memory_characters"):
-        chosen[key] = take(views, key, getattr(Settings, key), "a whole number")
-        if chosen[key] < 1:
-            raise GitmemError(str(problem(key, f"`{key}` must be at least 1")))
-    unknown = tuple(problem(key, f"unknown setting `{key}` was ignored") for key in [*values, *extract, *views, *push])
-    return Settings(tuple(folders), tuple(pattern.rstrip("/") for pattern in exclude), offline, unknown, **chosen)
+    return Settings(tuple(folders), tuple(p.rstrip("/") for p in exclude), problems=tuple(table.unknown()), **chosen)
+
+
+def _search(table: Table) -> dict[str, Any]:
+    size = _number(table, "chunk_characters", 100, 20_000)
+    table.values.setdefault("chunk_overlap", size * 15 // 100)
+    if (fusion := table.take("fusion", Settings.fusion, "a text")) not in FUSIONS:
+        raise table.error("fusion", f"`fusion` must be one of {', '.join(FUSIONS)}")
+    return {
+        "chunk_characters": size,
+        "chunk_overlap": _number(table, "chunk_overlap", 0, size // 2),
+        "fusion": fusion,
+        "vector_weight": _number(table, "vector_weight", 0, 1),
+        "rerank": table.take("rerank", True, "true or false"),
+    }
+
+
+def _number(table: Table, key: str, least: int, most: int | None = None) -> Any:
+    default = getattr(Settings, key)
+    value = table.take(key, default, "a number" if isinstance(default, float) else "a whole number")
+    if not least <= value <= (most or value):
+        raise table.error(key, f"`{key}` must be at least {least}" + (f" and at most {most:,}" if most else ""))
+    return value
+
+
+def _described(table: Table) -> tuple[tuple[str, About], ...]:
+    found = []
+    for folder, value in list(table.values.items()):
+        is_table = isinstance(value, dict)
+        about = collections.about(table.table(folder)) if is_table else About(table.take(folder, "", "a text"))
+        parts = (part for part in folder.replace("\\", "/").split("/") if part not in ("", "."))
+        found.append(("/".join(parts), about))
+    return tuple(found)

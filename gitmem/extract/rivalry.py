@@ -33,7 +33,7 @@ def odds(old: Claim, new: Claim, standing: Sequence[float]) -> Odds:
     """`standing` is how the one stood out among all that share words with the other: score, rarity and margin."""
     a, b = old.stems, new.stems
     overlap = len(a & b) / max(1, min(len(a), len(b)))
-    if (overlap < LEAST_OVERLAP and not new.former & a) or _are_two_things(old, new):
+    if (overlap < LEAST_OVERLAP and not new.former & a) or are_two_things(old, new):
         return Odds(0.0, 0.0)
     if _is_reordered(old, new):
         return Odds(0.0, 1.0)
@@ -84,7 +84,7 @@ def _is_reordered(old: Claim, new: Claim) -> bool:
     return same_sense and (old.words == new.words or not (ordered or len(old.names | old.values) > 2))
 
 
-def _are_two_things(old: Claim, new: Claim) -> bool:
+def are_two_things(old: Claim, new: Claim) -> bool:
     """Staging against production, one person against another, a rule against its exception, or a floor and a cap."""
     a, b = old.stems, new.stems
     others = bool(old.owners and new.owners) and old.owners.isdisjoint(b) and new.owners.isdisjoint(a)

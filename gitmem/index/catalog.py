@@ -1,19 +1,18 @@
 """The memory as the working tree or a revision has it: a SQLite catalog and a tantivy index that are kept in step."""
 
-import json
 import sqlite3
 import zlib
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 import tantivy
 
-from gitmem.core import dates, lifecycle
+from gitmem.core import dates, lifecycle, passages
 from gitmem.core.entry import Entry
 from gitmem.core.problems import GitmemError, Problem, Unreadable
-from gitmem.core.text import fingerprint
 from gitmem.index import fulltext, scan
+from gitmem.index.chunk import Chunk
 from gitmem.index.scan import Scan
 from gitmem.store import files, tables
 from gitmem.store.database import discard, open_cache
@@ -25,22 +24,11 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 FILE, FOLDER = "catalog.sqlite", "tantivy"
 BATCH = 4_000  # files between two points that an interrupted build resumes from
-_SCHEMA = (
-    tables.SCHEMA
-    + scan.SCHEMA
-    + "CREATE TABLE chunks (id INTEGER PRIMARY KEY, line INT, last INT, text, headings, date, key, said)"
-)
-
-
-class Chunk(NamedTuple):
-    path: str
-    line: int
-    last: int
-    text: str
-    headings: str  # a JSON array
-    date: str | None
-    key: str | None
-    said: str | None  # the fingerprint of its labelled text
+_SCHEMA = f"""{tables.SCHEMA}{scan.SCHEMA}
+CREATE TABLE chunks (id INTEGER PRIMARY KEY, line INT, last INT, text, headings, date, key, said, about);
+CREATE TABLE passages (id INTEGER PRIMARY KEY, key INT, day INT);
+CREATE INDEX passages_key ON passages (key)"""
+_CHUNK = "path, collection, line, last, text, headings, date, key, said, about"
 
 
 class OutOfStep(Exception):
@@ -52,7 +40,8 @@ class Catalog:
         self.workspace, self.today = workspace, workspace.revision.day if workspace.revision else today()
         self.folder = files.inside(workspace.local, FOLDER)
         settings = workspace.settings
-        self.db = open_cache(workspace.local / FILE, _SCHEMA, fulltext.VERSION, settings.notes, settings.exclude)
+        chosen = settings.notes, settings.exclude, settings.chunk_characters, settings.chunk_overlap
+        self.db = open_cache(workspace.local / FILE, _SCHEMA, fulltext.VERSION, *chosen)
         self.entries, self.ledger = tables.Entries(self.db), tables.Ledger(self.db, only_links=True)
 
     @cached_property
@@ -75,12 +64,28 @@ class Catalog:
             from gitmem.index import tree
 
             found = tree.Tree(self.workspace, self.db, revision.commit)
+        gone = self._regroup()
         found.run(thorough=thorough)
+        found.changed |= dict.fromkeys(gone)
         paths = sorted(found.changed)
         for start in range(0, len(paths), BATCH):
             self._take(found, paths[start : start + BATCH], start, len(paths))
         found.save()
+        if self.db.recall("collections") != (version := self.workspace.sources.version()):
+            self.db.remember("collections", version)
         self.db.commit()
+
+    def _regroup(self) -> list[str]:
+        """After a change to the collections, only the files concerned are read again. Returns those that left."""
+        sources = self.workspace.sources
+        if self.db.recall("collections") == sources.version():
+            return []
+        known = self.db.execute("SELECT path, collection FROM files").fetchall()
+        moved = [path for path, collection in known if collection != sources.collection(path)]
+        self.db.executemany("UPDATE files SET stamp = '', digest = NULL WHERE path = ?", zip(moved))
+        self.db.execute("UPDATE folders SET stamp = ''")
+        self.db.remember("revision", None)
+        return [path for path in moved if not sources.role(path)]
 
     def _take(self, found: "Scan | Tree", paths: list[str], done: int, total: int) -> None:
         writer = None
@@ -103,7 +108,8 @@ class Catalog:
 
     def _take_file(self, found: "Scan | Tree", path: str) -> tuple[int | None, list[tantivy.Document]]:
         """Update the catalog. Returns the number of the file whose documents are out of date, and the new ones."""
-        role = self.workspace.settings.role(path)
+        sources = self.workspace.sources
+        role = sources.role(path)
         data, problems = None, []
         try:
             data = found.read(path)
@@ -117,63 +123,52 @@ class Catalog:
             return None, []
         if old:
             first = old[0] << fulltext.POSITION_BITS
-            self.db.execute(
-                "DELETE FROM chunks WHERE id >= ? AND id < ?", (first, first + (1 << fulltext.POSITION_BITS))
-            )
+            span = first, first + (1 << fulltext.POSITION_BITS)
+            for table in ("chunks", "passages"):
+                self.db.execute(f"DELETE FROM {table} WHERE id >= ? AND id < ?", span)
             self.db.execute("DELETE FROM files WHERE id = ?", old[:1])
             self.entries.remove(path)
             self.ledger.remove(path)
         documents = []
         if times:
             row = (path, path.rpartition("/")[0], role, *times, dates.from_path(path), digest)
-            file = self.db.execute("INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)", row).lastrowid or 0
+            insert = "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)"
+            file = self.db.execute(insert, (*row, sources.collection(path))).lastrowid or 0
             if data is None:
                 tables.report(self.db, path, problems)
-            elif role == "note":
+            elif role in ("note", "document"):
                 documents = self._take_note(file, path, data)
             elif role == "ledger":
                 self.ledger.load(path, data)
             elif entry := self.entries.load(path, data):
                 documents = [fulltext.entry_document(file, entry)]
+                self._add_passages([(file << fulltext.POSITION_BITS, passages.of_entry(entry), entry.valid_from)])
         return old[0] if old and role != "ledger" else None, documents
 
     def _take_note(self, file: int, path: str, data: bytes) -> list[tantivy.Document]:
-        from gitmem.core import labels, notes
+        from gitmem.core import notes
+        from gitmem.index import documents
 
-        note = notes.parse(path, data)
-        tables.report(self.db, path, note.problems)
-        name = path.rpartition(".")[0].split("/", 1)[-1]
-        named = " ".join(word for word in name.replace("/", "-").split("-") if not word.isdigit())
-        shared: dict[object, tuple[str, str]] = {}
-        rows, documents = [], []
-        for position, block in enumerate(note.blocks, 1):
-            if (place := (block.headings, block.parents, block.date)) not in shared:
-                above = [heading for heading in block.headings if heading != (block.date or "")[:10]]
-                context = fulltext.context_terms(" ".join([named, *above, *block.parents]), block.date)
-                shared[place] = context, json.dumps(block.headings, ensure_ascii=False)
-            context, headings = shared[place]
-            label = labels.parse(block.text)
-            row = (
-                block.line,
-                block.end,
-                block.source,
-                headings,
-                block.date,
-                block.key,
-                label and fingerprint(label.text),
-            )
-            rows.append((file << fulltext.POSITION_BITS | position, *row))
-            documents.append(fulltext.document(file, position, block.source, context, block.date, ["type chunk"]))
-        self.db.executemany("INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?)", rows)
-        return documents
+        note, sources = notes.parse(path, data), self.workspace.sources
+        # Most problems are about making entries, which a document never does.
+        tables.report(self.db, path, note.problems if sources.role(path) == "note" or not note.blocks else [])
+        found = list(documents.of_note(note, file, sources.collection(path) or "", self.workspace.settings))
+        rows = ((number, *chunk[2:]) for number, chunk, _ in found)
+        self.db.executemany("INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
+        self._add_passages((number, passages.of_chunk(c.about, c.text), c.date) for number, c, _ in found)
+        return [document for _, _, document in found]
+
+    def _add_passages(self, found: Iterable[tuple[int, str, str | None]]) -> None:
+        rows = ((number, passages.key(text), dates.ordinal(day) if day else 0) for number, text, day in found)
+        self.db.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows)
 
     def chunks(self, ids: Sequence[int]) -> dict[int, Chunk]:
-        query = f"""SELECT c.id, path, line, last, text, headings, date, key, said
+        query = f"""SELECT c.id, {_CHUNK}
             FROM chunks c JOIN files f ON f.id = c.id >> {fulltext.POSITION_BITS} WHERE c.id IN (?)"""
         return {row[0]: Chunk(*row[1:]) for row in self.db.among(query, ids)}
 
     def chunks_of(self, path: str) -> list[Chunk]:
-        query = f"""SELECT path, line, last, text, headings, date, key, said FROM files f JOIN chunks c
+        query = f"""SELECT {_CHUNK} FROM files f JOIN chunks c
             ON c.id >= f.id << {fulltext.POSITION_BITS} AND c.id < (f.id + 1) << {fulltext.POSITION_BITS}
             WHERE path = ?"""
         return [Chunk(*row) for row in self.db.execute(query, (path,))]
@@ -196,7 +191,7 @@ class Catalog:
 
     def problems(self) -> list[Problem]:
         found = [Problem(*row) for row in self.db.execute("SELECT * FROM problems")]
-        return found + scan.problems(self.workspace, self.db)
+        return found + scan.problems(self.workspace, self.db) + self.workspace.sources.problems
 
     def unread_files(self) -> list[Problem]:
         """The problems that keep a whole file out of the index."""

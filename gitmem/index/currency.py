@@ -4,84 +4,71 @@ Extraction replaces an entry only when it is sure. But order costs little: if th
 still within the next few hits.
 """
 
-import re
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Callable, Iterable
 from itertools import islice
 
 from gitmem.core import clues
 from gitmem.index.catalog import Catalog
-from gitmem.index.hit import Hit
+from gitmem.index.keywords import Keywords
+from gitmem.index.ranked import Ranked
 
 NEWNESS = 0.3  # the most that being the newest adds to the score of something lasting, as does having every word
-NEARLY = 0.45  # the share of a hit's score from which a later one on the same matter goes ahead of it
 STEP = 1.001
 TOP, AHEAD = 10, 2  # how many hits are checked, and how many may go ahead of each for either reason
+UNSEEN = 0.8  # of the last hit's score, for what was not retrieved
+Fetch = Callable[[str], Ranked | None]  # the hit for an entry's id or a statement's key, if the filters admit it
 
 
-@dataclass
-class Ranked:
-    hit: Hit
-    key: str | None  # of the statement, for a chunk
-    lasting: bool  # an active entry, or a line that came near to making one
-    score: float = 0.0
-
-    @property
-    def names(self) -> list[str]:
-        return [self.hit.entry.id, self.hit.entry.id[6:]] if self.hit.entry else [self.key or ""]
-
-    @cached_property
-    def stems(self) -> set[str]:
-        return set(clues.stems(f"{self.hit.text[:600]} {(self.hit.heading or '').rpartition(' > ')[2]}"))
-
-    @cached_property
-    def words(self) -> set[str]:
-        return set(clues.stems(self.hit.text[:600]))
-
-
-def reorder(catalog: Catalog, query: str, found: list[Ranked], fetch: Callable[[str], Ranked | None]) -> list[Ranked]:
-    """`fetch` gives the hit for an entry's id or a statement's key, if the filters admit it."""
-    days = sorted({(item.hit.date or "")[:10] for item in found})
-    asked = set(clues.stems(query))
+def reorder(method: Keywords, found: list[Ranked], fetch: Fetch) -> list[Ranked]:
+    catalog, days = method.catalog, sorted({(item.hit.date or "")[:10] for item in found})
+    asked, needed = set(clues.stems(method.text)), clues.needed(method.text)
     for item in found:
         newness = item.lasting * days.index((item.hit.date or "")[:10]) / len(days)
-        item.score *= 1 + NEWNESS * (newness + (len(asked) > 1 and asked <= item.words))
-    found = sorted(found, key=lambda item: (-item.score, item.hit.path, item.hit.line_start))
-    own = {id(item): item.score for item in found}
-    places = {(item.hit.path, item.hit.line_start): item for item in found}
-    needed = _needed(query)
+        item.scale("newness", 1 + NEWNESS * newness)
+        item.scale("every_word", 1 + NEWNESS * (len(asked) > 1 and asked <= item.words))
+    found = sorted(found, key=lambda item: (-item.score, item.place))
+    own, places = {item.place: item.score for item in found}, {item.place: item for item in found}
 
-    def put_ahead(older: Ranked, later: Iterator[Ranked], wanted: set[str], score: float, depth: int = 0) -> None:
-        apart = catalog.ledger.kept_apart(older.names[0])
-        fit = (item for item in later if item.names[0] not in apart and wanted & older.words <= item.words)
+    def put_ahead(older: Ranked, later: Iterable[tuple[Ranked, float]], wanted: set[str], depth: int = 0) -> None:
+        """Each later one comes with the chance that it has replaced `older`."""
+        apart, score = catalog.ledger.kept_apart(older.names[0]), older.score if depth else own[older.place]
+        unseen = UNSEEN * own[found[-1].place]
+        fit = (
+            item
+            for item, chance in later
+            if item.names[0] not in apart
+            and wanted & older.words <= item.words
+            and own.get(item.place, unseen) >= method.share_to_overtake(chance) * own.get(older.place, unseen)
+        )
         for item in islice(fit, AHEAD):
-            item = places.setdefault((item.hit.path, item.hit.line_start), item)
+            item = places.setdefault(item.place, item)
             if item.score < score * STEP:
-                item.score = score * STEP
+                item.move_to("later", score * STEP)
                 if depth < 2:  # it may have been overtaken in its turn
-                    put_ahead(item, _suspected(catalog, item, fetch), needed, item.score, depth + 1)
+                    put_ahead(item, _suspected(catalog, item, fetch), needed, depth + 1)
 
-    for older in found[:TOP]:
-        score = own[id(older)]
-        close = (item for item in found if score > own[id(item)] >= NEARLY * score and _may_follow(older, item))
-        put_ahead(older, _suspected(catalog, older, fetch), needed, score)
-        put_ahead(older, close, asked if asked <= older.words else needed, score)
-    return sorted(places.values(), key=lambda item: (-item.score, -own.get(id(item), 0)))
-
-
-def _needed(query: str) -> set[str]:
-    """Whoever asks for one word, a quoted phrase or an identifier wants the line that has it."""
-    stems = clues.stems(query)
-    if len(stems) < 2 or '"' in query:
-        return set(stems)
-    return set(clues.stems(" ".join(re.findall(r"\S*(?:\d|\w[_./]\w)\S*", query))))
+    for rank, older in enumerate(found[:TOP], 1):
+        close = ((item, 0.0) for item in found[rank:] if _may_follow(older, item))
+        put_ahead(older, _suspected(catalog, older, fetch), needed)
+        put_ahead(older, close, asked if asked <= older.words else needed)
+    return sorted(places.values(), key=lambda item: (-item.score, -own.get(item.place, 0)))
 
 
-def _suspected(catalog: Catalog, older: Ranked, fetch: Callable[[str], Ranked | None]) -> Iterator[Ranked]:
-    """What the extractor thought might replace it, even with none of the question's words."""
-    later = filter(None, map(fetch, catalog.ledger.suspected_after(older.names)))
-    return iter(sorted(later, key=lambda item: item.hit.date or "", reverse=True))
+def with_replacements_first(found: list[Ranked]) -> list[Ranked]:
+    """In order of score. Whatever else spoke for a stale hit, it comes after what replaced it."""
+    scores = {item.hit.entry.id: item.score for item in found if item.hit.entry}
+    for item in found:
+        least = min((scores[other.id] for other in item.hit.replaced_by if other.id in scores), default=None)
+        if least and item.is_stale and item.score >= least:
+            item.move_to("stale", least / STEP)
+    return sorted(found, key=lambda item: -item.score)
+
+
+def _suspected(catalog: Catalog, older: Ranked, fetch: Fetch) -> list[tuple[Ranked, float]]:
+    """What extraction thought might replace it, even with none of the question's words. The latest come first."""
+    suspects = catalog.ledger.suspected_after(older.names)
+    later = [(item, max(chance, 0.01)) for name, chance in suspects.items() if (item := fetch(name))]
+    return sorted(later, key=lambda pair: pair[0].hit.date or "", reverse=True)
 
 
 def _may_follow(older: Ranked, item: Ranked) -> bool:

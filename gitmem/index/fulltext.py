@@ -9,9 +9,10 @@ from pathlib import Path
 import tantivy
 
 from gitmem.core import dates, terms
+from gitmem.core.collections import BANK
 from gitmem.core.entry import Entry
 
-VERSION = 1  # raise it when the same text would be indexed differently
+VERSION = 2  # raise it when the same text would be indexed differently
 POSITION_BITS = 24  # a document's id is its file's number, then its position there; an entry has position 0
 _EPOCH = date(1900, 1, 1).toordinal()
 
@@ -80,7 +81,7 @@ def context_terms(words: str, day: str | None) -> str:
 
 def entry_document(file: int, entry: Entry) -> tantivy.Document:
     parts = entry.subject.split(":")
-    filters = ["type entry", f"kind {entry.kind}", f"project {(entry.project or '').casefold()}"]
+    filters = ["type entry", f"collection {BANK}", f"kind {entry.kind}", f"project {(entry.project or '').casefold()}"]
     filters += [f"subject {':'.join(parts[:n])}" for n in range(1, min(len(parts), 20) + 1)]
     about = " ".join([entry.subject, entry.kind, entry.project or "", *entry.tags, entry.id[6:]])
     return document(file, 0, entry.text, context_terms(about, entry.valid_from), entry.valid_from, filters)

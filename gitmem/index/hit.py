@@ -21,3 +21,7 @@ class Hit:
     entry: Entry | None = None
     stale_lines: tuple[int, ...] = ()  # lines of a chunk whose statement no longer holds
     replaced_by: tuple[Entry, ...] = ()  # for a stale chunk or an inactive entry, what holds now, or held then
+    context: str | None = None  # the descriptions of its workspace, collection and folders, a line each
+    authoritative: bool = False
+    duplicates: tuple[str, ...] = ()  # the other places, as "path:line", that say the same
+    explain: dict[str, float] | None = None  # if asked for, each signal behind the score

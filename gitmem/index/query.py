@@ -1,14 +1,15 @@
 """A typed question as a tantivy query. No input is a syntax error: only double quotes mean anything."""
 
+import math
 import re
-from dataclasses import dataclass
 from itertools import pairwise
+from typing import NamedTuple
 
 from tantivy import FieldType, Occur, Query, Searcher
 
 from gitmem.core import dates, terms
-from gitmem.core.entry import Entry, within
 from gitmem.index import fulltext
+from gitmem.index.filters import Filters
 
 CONTEXT_WEIGHT = 0.6  # a word in a heading, parent bullet, subject or date, against one in the text itself
 MINOR_WEIGHT = 0.3  # a single character of an unspaced script, or a piece of an identifier
@@ -26,54 +27,66 @@ _IRREGULAR = """
 _FORMS = {word: group.split() for group in _IRREGULAR.split("|") for word in group.split()}
 
 
-@dataclass(frozen=True)
-class Filters:
-    kind: str | None = None
-    project: str | None = None
-    subject: str | None = None
-    type: str | None = None
-    since: str | None = None
-    until: str | None = None
-    include_inactive: bool = False
-    as_of: str | None = None
-
-    def admits_date(self, date: str | None) -> bool:
-        if not (self.since or self.until):
-            return True
-        return date is not None and (self.since or "0")[:10] <= date[:10] <= (self.until or "9")[:10]
-
-    def admits(self, entry: Entry) -> bool:
-        """For an entry whose status is resolved."""
-        return (
-            self.type != "chunk"
-            and (self.include_inactive or entry.status == "active")
-            and self.kind in (None, entry.kind)
-            and (not self.project or self.project.casefold() == (entry.project or "").casefold())
-            and (not self.subject or within(entry.subject, self.subject))
-            and self.admits_date(entry.valid_from)
-        )
+class Search(NamedTuple):
+    query: Query
+    phrased: bool  # it asks for a phrase, which only its own matches have
 
 
-def build(text: str, filters: Filters, searcher: Searcher) -> Query | None:
+def build(text: str, filters: Filters, searcher: Searcher) -> Search | None:
     """Any word may match. A quoted phrase must, unless nothing holds it and there are other words to go by."""
-    clauses = _filters(filters)
+    clauses, phrased = _filters(filters), False
     quoted = ["".join(groups) for groups in re.findall(_QUOTED, text)]
     loose = terms.words(re.sub(_QUOTED, " ", text))
     for phrase in filter(None, map(_phrase, quoted)):
         if not loose or searcher.search(Query.boolean_query([*clauses, (Occur.Must, phrase)]), 1, False).hits:
-            clauses.append((Occur.Must, phrase))
+            clauses, phrased = [*clauses, (Occur.Must, phrase)], True
     if not (wanted := _words(text)):
         return None
-    return Query.boolean_query([*clauses, (Occur.Must, _any(wanted))])
+    return Search(Query.boolean_query([*clauses, (Occur.Must, _any(wanted))]), phrased)
+
+
+def naming(text: str, filters: Filters) -> Query | None:
+    """What has exactly these words in its own text."""
+    stems = _stems(" ".join(terms.words(text)))
+    return Query.boolean_query([*_filters(filters), (Occur.Must, _in_field("body", stems))]) if stems else None
+
+
+def matches(searcher: Searcher, query: Query, depth: int) -> dict[int, float]:
+    """The BM25 scores of the best documents, by id."""
+    if not searcher.num_docs:
+        return {}
+    found = searcher.search(query, min(depth, searcher.num_docs), False, weight_by_field="newness").hits
+    ids = searcher.fast_field_values("id", [address for _, address in found])
+    return {int(number or 0): float(score) for number, (score, _) in zip(ids, found, strict=True)}
+
+
+def frequency(searcher: Searcher, word: str) -> int:
+    """How many documents have it in their own text."""
+    return max((searcher.doc_freq("body", stem) for stem in _stems(" ".join(_FORMS.get(word, [word])))), default=0)
+
+
+def rarity(searcher: Searcher, having: int) -> float:
+    """What BM25 gives for a word that this many documents have."""
+    return math.log1p((max(0, searcher.num_docs - having) + 0.5) / (having + 0.5))
+
+
+def full_score(searcher: Searcher, text: str) -> float:
+    """About what a line would score that has every word of the question."""
+    return sum(rarity(searcher, max(1, frequency(searcher, word))) * w for word, w in _weights(text).items()) or 1.0
+
+
+def _weights(text: str) -> dict[str, float]:
+    words = terms.words(text)
+    meaningful = [word for word in words if word not in terms.STOP_WORDS] or words
+    weights = {part: MINOR_WEIGHT for part in terms.humps(text) if part not in terms.STOP_WORDS}
+    weights |= {word: MINOR_WEIGHT if terms.is_unspaced(word) else 1.0 for word in meaningful}
+    return weights | dict.fromkeys(terms.compounds(text), 1.0)
 
 
 def _words(text: str) -> list[Query]:
     words = terms.words(text)
     meaningful = [word for word in words if word not in terms.STOP_WORDS] or words
-    weights = {part: MINOR_WEIGHT for part in terms.humps(text) if part not in terms.STOP_WORDS}
-    weights |= {word: MINOR_WEIGHT if terms.is_unspaced(word) else 1.0 for word in meaningful}
-    weights |= dict.fromkeys(terms.compounds(text), 1.0)
-    queries = [Query.boost_query(_word(word), weight) for word, weight in weights.items()]
+    queries = [Query.boost_query(_word(word), weight) for word, weight in _weights(text).items()]
     for pair in dict.fromkeys(pairwise(words)):
         if all(word in meaningful and not terms.is_unspaced(word) for word in pair):
             side_by_side = Query.phrase_query(fulltext.schema(), "body", list(_stems(" ".join(pair))))
@@ -93,9 +106,13 @@ def _word(word: str) -> Query:
 
 def _phrase(text: str) -> Query | None:
     stems = _stems(" ".join(terms.words(text)))
-    if len(stems) < 2:  # tantivy panics on a phrase of one word
-        return _any([Query.term_query(fulltext.schema(), f, stems[0]) for f in ("body", "context")]) if stems else None
-    return _any([Query.phrase_query(fulltext.schema(), field, list(stems)) for field in ("body", "context")])
+    return _any([_in_field(field, stems) for field in ("body", "context")]) if stems else None
+
+
+def _in_field(field: str, stems: list[str]) -> Query:
+    if len(stems) == 1:  # tantivy panics on a phrase of one word
+        return Query.term_query(fulltext.schema(), field, stems[0])
+    return Query.phrase_query(fulltext.schema(), field, list(stems))
 
 
 def _filters(filters: Filters) -> list[tuple[Occur, Query]]:
@@ -105,6 +122,9 @@ def _filters(filters: Filters) -> list[tuple[Occur, Query]]:
     queries = [
         Query.term_query(schema, "filter", f"{name} {value}", "basic") for name, value in values.items() if value
     ]
+    if filters.collections:
+        named = (f"collection {name}" for name in filters.collections)
+        queries.append(_any([Query.term_query(schema, "filter", name, "basic") for name in named]))
     if filters.since or filters.until:
         first, last = dates.ordinal(filters.since or "0001-01-01"), dates.ordinal(filters.until or "9999-12-31")
         queries.append(Query.range_query(schema, "day", FieldType.Unsigned, first, last))

@@ -11,6 +11,7 @@ import time
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from gitmem.core.collections import CORE_FILES
 from gitmem.core.problems import Problem
 from gitmem.core.settings import ROOTS
 from gitmem.git.repo import GitError
@@ -21,7 +22,9 @@ from gitmem.store.workspace import Workspace
 ALWAYS_CHECKED_FILES = 5_000
 FULL_CHECK_SECONDS = 60
 SCHEMA = """
-CREATE TABLE files (id INTEGER PRIMARY KEY, path TEXT UNIQUE, folder TEXT, role TEXT, stamp, mtime, day, digest);
+CREATE TABLE files (
+    id INTEGER PRIMARY KEY, path TEXT UNIQUE, folder TEXT, role TEXT, stamp, mtime, day, digest, collection TEXT
+);
 CREATE INDEX files_folder ON files (folder, path, stamp);
 CREATE INDEX files_mtime ON files (role, mtime);
 CREATE INDEX files_day ON files (role, day);
@@ -31,6 +34,7 @@ CREATE TABLE listings (folder TEXT PRIMARY KEY, names BLOB, total TEXT);
 _LIKELY = """
 SELECT * FROM (SELECT path FROM files WHERE role = 'note' ORDER BY mtime DESC LIMIT 200) UNION
 SELECT * FROM (SELECT path FROM files WHERE role = 'note' ORDER BY day DESC LIMIT 60) UNION
+SELECT * FROM (SELECT path FROM files WHERE role = 'document' ORDER BY mtime DESC LIMIT 100) UNION
 SELECT * FROM (SELECT path FROM files WHERE role = 'entry' ORDER BY mtime DESC LIMIT 100)
 """
 
@@ -62,7 +66,7 @@ class Scan:
         committed = self._committed_since() if large else None
         quick = committed is not None and recent and not thorough
         self._walk(quick)
-        self._check(["MEMORY.md", *(committed or []), *(row[0] for row in (self.db.execute(_LIKELY) if quick else []))])
+        self._check([*CORE_FILES, *(committed or []), *(row[0] for row in (self.db.execute(_LIKELY) if quick else []))])
         if large and not quick:
             self._notes["checked"] = str(self.started / 1e9)
 
@@ -95,7 +99,7 @@ class Scan:
             return []
         self._notes["commit"] = head
         try:
-            changes = repo.diff(old, head, self.workspace.pathspecs()) if old else None
+            changes = repo.diff(old, head, self.workspace.sources.pathspecs()) if old else None
         except GitError:
             return None
         return None if changes is None else [change.path.removeprefix(self.workspace.prefix) for change in changes]
@@ -105,19 +109,18 @@ class Scan:
         children: dict[str, list[str]] = {}
         for path in filter(None, known):
             children.setdefault(path.rpartition("/")[0], []).append(path)
-        root = str(self.workspace.root)
-        roots = [*self.workspace.settings.notes, *ROOTS]
+        roots = self.workspace.sources.roots()
         todo, seen = list(roots), set()
         while todo:
             folder = todo.pop()
             try:
-                info = os.lstat(f"{root}/{folder}")
+                info = os.lstat(place := self._place(folder))
             except OSError:
                 continue
             if folder in seen:
                 continue
             seen.add(folder)
-            linked = folder in roots and os.path.realpath(f"{root}/{folder}") != os.path.normpath(f"{root}/{folder}")
+            linked = folder in roots and os.path.realpath(place) != os.path.normpath(place)
             # Ledger files are never edited, so their folder's stamp always tells.
             same_names = known.get(folder, [""])[0] == stamp(info) and not linked
             if same_names and (quick or folder.startswith(ROOTS[1]) or self._is_untouched(folder)):
@@ -132,11 +135,14 @@ class Scan:
             self._list(folder, [], readable=False)
             self._folders[folder] = None
 
+    def _place(self, path: str) -> str:
+        return path if path.startswith("/") else f"{self.workspace.root}/{path}"
+
     def _is_untouched(self, folder: str) -> bool:
         """Any write moves a file's ctime, and so the sum of them. This is three times quicker than `_list`."""
         row = self.db.execute("SELECT names, total FROM listings WHERE folder = ?", (folder,)).fetchone()
         try:
-            handle = os.open(f"{self.workspace.root}/{folder}", os.O_RDONLY)
+            handle = os.open(self._place(folder), os.O_RDONLY)
             try:
                 names = row[0].split(b"/") if row and row[0] else []
                 total = sum([os.lstat(name, dir_fd=handle).st_ctime_ns for name in names])
@@ -149,9 +155,9 @@ class Scan:
     def _list(self, folder: str, problems: list[str], readable: bool) -> list[str]:
         """Compare the files in one folder with the catalog, and return the folders in it."""
         known = dict(self.db.execute("SELECT path, stamp FROM files WHERE folder = ?", (folder,)))
-        start, role, folders = folder and folder + "/", self.workspace.settings.role, []
+        start, role, folders = folder and folder + "/", self.workspace.sources.role, []
         try:
-            items = list(os.scandir(f"{self.workspace.root}/{folder}")) if readable else []
+            items = list(os.scandir(self._place(folder))) if readable else []
         except OSError as error:
             problems.append(f"{folder}\0cannot be read: {error.strerror}")
             items = []
@@ -165,7 +171,9 @@ class Scan:
                     continue
                 if known.pop(path, None) != stamp(info):
                     self.changed[path] = info
-            elif role(path) or (item.is_dir() and role(path + "/x.md")):
+            elif (role(path) and path not in CORE_FILES[1:]) or (
+                item.is_dir() and self.workspace.sources.reaches(path)
+            ):
                 if not files.has_usable_name(path):
                     problems.append(f"{files.display_name(path)}\0{files.BAD_NAME}")
                 elif item.is_symlink():
@@ -181,17 +189,17 @@ class Scan:
 
     def _is_alias(self, link: str) -> bool:
         """A link such as `today.md` hides nothing, because its target is indexed."""
-        target = os.path.relpath(os.path.realpath(link), self.workspace.root)
-        return os.path.isfile(link) and not target.startswith("..") and bool(self.workspace.settings.role(target))
+        target = os.path.realpath(link).removeprefix(f"{self.workspace.root}/")
+        return os.path.isfile(link) and bool(self.workspace.sources.role(target))
 
     def _check(self, paths: Iterable[str]) -> None:
-        """Files that the walk has not reported, one by one. Only MEMORY.md can be new to the catalog here."""
+        """Files that the walk has not reported, one by one. Only those at the top can be new to the catalog here."""
         wanted = [path for path in paths if path not in self.changed and files.has_usable_name(path)]
         known = dict(self.db.among("SELECT path, stamp FROM files WHERE path IN (?)", wanted))
         for path in wanted:
-            if path in known or (path == "MEMORY.md" and self.workspace.settings.role(path)):
+            if path in known or (path in CORE_FILES and self.workspace.sources.role(path)):
                 try:
-                    info = os.lstat(f"{self.workspace.root}/{path}")
+                    info = os.lstat(self._place(path))
                 except OSError:
                     info = None
                 if info and not stat.S_ISREG(info.st_mode):

@@ -20,13 +20,13 @@ class Tree:
             return
         changes = None
         with suppress(GitError):  # the commit that it reflects may have been pruned
-            changes = workspace.repo.diff(old, self.commit, workspace.pathspecs()) if old else None
+            changes = workspace.repo.diff(old, self.commit, workspace.sources.pathspecs()) if old else None
         if changes is None:  # every file is compared, and only those with other content are indexed again
-            changes = workspace.repo.diff(None, self.commit, workspace.pathspecs())
+            changes = workspace.repo.diff(None, self.commit, workspace.sources.pathspecs())
             self.changed = dict.fromkeys(row[0] for row in self.db.execute("SELECT path FROM files"))
         for change in changes:
             path = change.path.removeprefix(workspace.prefix)
-            if workspace.settings.role(path) and files.has_usable_name(path):
+            if workspace.sources.role(path) and files.has_usable_name(path):
                 self.changed[path] = change.after if change.mode.startswith("100") else None
         self.db.remember("revision", None)  # if this is interrupted, the catalog reflects no commit
         self.db.execute("DELETE FROM folders")

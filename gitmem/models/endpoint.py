@@ -3,15 +3,26 @@
 import asyncio
 import json
 import re
+from collections.abc import Coroutine
 from concurrent.futures import ThreadPoolExecutor
-from typing import Any
+from typing import Any, TypeVar
 
 import openai
 
 from gitmem.models.reply import MAX_REPLY_BYTES, Reply, Request, Unavailable, quoted, tokens
 from gitmem.models.settings import ModelSettings
 
-_TOO_LONG = r"(?i)context.{0,12}(?:length|size|window)|too (?:long|large)|too many tokens"
+T = TypeVar("T")
+TOO_LONG = r"(?i)context.{0,12}(?:length|size|window)|too (?:long|large)|too many tokens"
+
+
+def run(work: Coroutine[Any, Any, T]) -> T:
+    try:
+        asyncio.get_running_loop()
+    except RuntimeError:
+        return asyncio.run(work)
+    with ThreadPoolExecutor(1) as pool:  # the caller has an event loop of its own
+        return pool.submit(asyncio.run, work).result()
 
 
 class Endpoint:
@@ -22,12 +33,7 @@ class Endpoint:
         self._refused = 0  # no JSON mode works everywhere, so each that is refused is given up for the rest of the run
 
     def ask(self, request: Request, seconds: float) -> Reply:
-        try:
-            asyncio.get_running_loop()
-        except RuntimeError:
-            return asyncio.run(self._ask(request, seconds))
-        with ThreadPoolExecutor(1) as pool:  # the caller has an event loop of its own
-            return pool.submit(asyncio.run, self._ask(request, seconds)).result()
+        return run(self._ask(request, seconds))
 
     async def _ask(self, request: Request, seconds: float) -> Reply:
         settings = self.settings
@@ -59,7 +65,7 @@ class Endpoint:
                 )
                 return self._read(response.content)
             except openai.APIStatusError as error:
-                if error.status_code == 413 or (error.status_code == 400 and re.search(_TOO_LONG, error.message)):
+                if error.status_code == 413 or (error.status_code == 400 and re.search(TOO_LONG, error.message)):
                     return Reply("", 0, 0, "the request is too long for the model", too_long=True)
                 if error.status_code not in (400, 422) or self._refused == len(formats) - 1:
                     raise

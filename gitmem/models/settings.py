@@ -1,21 +1,18 @@
-"""Which model to ask, from the environment and the user's own settings.
-
-None of this is read from a workspace: a clone must not be able to run a program, or to redirect a key.
-"""
+"""Which models to use, from the environment and the user's own settings. None of this is read from a workspace."""
 
 import os
 import re
-import tomllib
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
-from gitmem.core.decoding import decode
-from gitmem.core.problems import GitmemError, Problem, Unreadable
+from gitmem.core.problems import GitmemError
 from gitmem.core.secrets import redact
+from gitmem.user import config
 
 DEFAULT_MODEL = "gpt-5.6-luna"
-_VARIABLES = {
+DEFAULT_RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
+_MODEL_VARIABLES = {
     "name": "MEMORY_LLM_MODEL",
     "base_url": "OPENAI_BASE_URL",
     "api_key": "OPENAI_API_KEY",
@@ -25,6 +22,16 @@ _VARIABLES = {
     "deadline": "MEMORY_LLM_DEADLINE",
     "hook_deadline": "MEMORY_LLM_HOOK_DEADLINE",
     "cap": "MEMORY_LLM_CAP",
+    "expand": "MEMORY_LLM_EXPAND",
+}
+_EMBEDDING_VARIABLES = {
+    "model": "MEMORY_EMBED_MODEL",
+    "fallback": "MEMORY_EMBED_FALLBACK",
+    "base_url": "MEMORY_EMBED_BASE_URL",
+    "api_key": "MEMORY_EMBED_API_KEY",
+    "dimensions": "MEMORY_EMBED_DIMENSIONS",
+    "timeout": "MEMORY_EMBED_TIMEOUT",
+    "reranker": "MEMORY_RERANK_MODEL",
 }
 
 
@@ -39,6 +46,7 @@ class ModelSettings:
     deadline: float = 900.0  # seconds for one run
     hook_deadline: float = 45.0  # the same, while a commit or a push waits
     cap: int = 2_000  # statements to a run
+    expand: bool = False  # every `query` asks it for other wordings
 
     def destination(self) -> str:
         return self.command or self.base_url
@@ -48,47 +56,54 @@ class ModelSettings:
         if self.command:
             return f"the command `{redact(self.command)}`"
         if self.base_url:
-            return f"{self.name} at {re.sub(r'(?<=//)[^/]*@|[?].*', '', self.base_url)}"
+            return f"{self.name} at {public_url(self.base_url)}"
         return f"{self.name} at OpenAI" if self.api_key else None
 
 
-def file() -> Path:
-    return Path(os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config") / "gitmem" / "config.toml"
+@dataclass(frozen=True)
+class EmbeddingSettings:
+    model: str = "auto"
+    fallback: str = "local"
+    base_url: str = ""  # these three are for the model, if that is an endpoint's, and else for the fallback
+    api_key: str = field(default="", repr=False)
+    dimensions: int = 0  # 0 leaves it to the model
+    timeout: float = 60.0  # seconds for one request
+    reranker: str = DEFAULT_RERANKER
+
+
+def public_url(url: str) -> str:
+    return re.sub(r"(?<=//)[^/]*@|[?].*", "", url)
 
 
 def load() -> ModelSettings:
+    return ModelSettings(**_values("model", ModelSettings, _MODEL_VARIABLES))
+
+
+def load_embedding() -> EmbeddingSettings:
+    return EmbeddingSettings(**_values("embedding", EmbeddingSettings, _EMBEDDING_VARIABLES))
+
+
+def _values(section: str, defaults: type, variables: Mapping[str, str]) -> dict[str, Any]:
     """The environment wins over the file."""
-    path, values = file(), {}
-    text, stated = _read(path)
-    for name, value in stated.items():
-        found = re.search(rf"(?m)^[ \t]*{re.escape(name)}\b", text)
-        where = Problem(str(path), text.count("\n", 0, found.start()) + 1 if found else None, f"`{name}`")
-        if name not in _VARIABLES:
-            raise GitmemError(f"{where} is no setting of [model]; there are {', '.join(_VARIABLES)}")
-        values[name] = _checked(name, value, str(where))
-    for name, variable in _VARIABLES.items():
+    table, values = config.read().table(section), {}
+    for name, value in table.values.items():
+        where = str(table.problem(name, f"`{name}`"))
+        if name not in variables:
+            raise GitmemError(f"{where} is no setting of [{section}]; there are {', '.join(variables)}")
+        values[name] = checked(name, value, where, type(getattr(defaults, name)))
+    for name, variable in variables.items():
         # A key that is in the environment for OpenAI must not follow the file to another endpoint.
-        foreign = name == "api_key" and "base_url" in stated and not os.environ.get(_VARIABLES["base_url"])
+        foreign = variable == "OPENAI_API_KEY" and "base_url" in table.values and not os.environ.get("OPENAI_BASE_URL")
         if (value := os.environ.get(variable, "").strip()) and not foreign:
-            values[name] = _checked(name, value, variable)
-    return ModelSettings(**values)
+            values[name] = checked(name, value, variable, type(getattr(defaults, name)))
+    return values
 
 
-def _read(path: Path) -> tuple[str, dict[str, Any]]:
-    if not path.is_file():
-        return "", {}
-    try:
-        text = decode(str(path), path.read_bytes())[0]
-        table = tomllib.loads(text).get("model", {})
-    except (Unreadable, tomllib.TOMLDecodeError, RecursionError) as error:
-        raise GitmemError(f"{path}: not valid TOML: {error}") from None
-    if not isinstance(table, dict):
-        raise GitmemError(f"{path}: `model` must be a table, [model]")
-    return text, table
-
-
-def _checked(name: str, value: object, where: str) -> Any:
-    wanted = type(getattr(ModelSettings, name))
+def checked(name: str, value: object, where: str, wanted: type) -> Any:
+    if wanted is bool:
+        if str(value).lower() not in ("true", "1", "false", "0"):
+            raise GitmemError(f"{where} must be true or false")
+        return str(value).lower() in ("true", "1")
     if wanted is str:
         if not isinstance(value, str) or (name == "base_url" and not re.match(r"https?://[^/\s]\S*$", value.strip())):
             raise GitmemError(f"{where} must be {'a URL that starts with http' if name == 'base_url' else 'a text'}")

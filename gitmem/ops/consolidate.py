@@ -10,7 +10,7 @@ from gitmem.core.notes import CURATED
 from gitmem.core.problems import GitmemError, check_limit
 from gitmem.core.text import count
 from gitmem.git.repo import Change
-from gitmem.ops import model_use, views, writing
+from gitmem.ops import by_meaning, model_use, views, writing
 from gitmem.ops.learning import chains, hand_edits, improving, reading, tidying
 from gitmem.ops.modelling import ModelRun
 from gitmem.ops.summary import summarise
@@ -43,12 +43,17 @@ def _consolidate(workspace: Workspace, run: ModelRun | None, limit: int | None) 
     if run:
         run.ask(partial(_try_out, workspace, lambda draft: None), limit=limit)
 
+    texts, statements = by_meaning.BUDGET
+
     def work(draft: Draft) -> list[Change]:
         _catch_up(draft, [] if first else _pending(draft.committed, limit))
-        return _finish(draft, run)
+        return _finish(draft, run, statements)
 
+    by_meaning.top_up(workspace, texts)
     with writing.turn(workspace):
         report = writing.commit(workspace, "consolidate", work)
+    if report.commit:  # for the entries that it made
+        by_meaning.top_up(workspace, texts)
     return replace(_sum(first or Report(), report), model=run.usage if run else None)
 
 
@@ -75,8 +80,10 @@ def plan_for_push(workspace: Workspace, head: str) -> tuple[list[Change], Report
 
     def work(draft: Draft) -> list[Change]:
         prepare(draft)
-        return _finish(draft, run)
+        return _finish(draft, run, statements)
 
+    texts, statements = by_meaning.PUSH_BUDGET
+    by_meaning.top_up(workspace, texts)
     if run:
         run.ask(partial(_try_out, workspace, prepare))
     changes, report = writing.plan(workspace, head, work)
@@ -88,9 +95,11 @@ def preview(workspace: Workspace, limit: int | None = None, run: ModelRun | None
         _catch_up(draft, _pending(draft.committed, limit))
 
     def work(draft: Draft) -> Report:
-        _tidy(draft, run)
+        _tidy(draft, run, statements)
         return replace(draft.report(), model=run.usage if run else None)
 
+    texts, statements = by_meaning.BUDGET
+    by_meaning.top_up(workspace, texts)
     if run:
         run.ask(partial(_try_out, workspace, prepare), limit=limit)
     report: Report = _try_out(workspace, prepare, work)
@@ -119,15 +128,19 @@ def _catch_up(draft: Draft, notes: list[NoteVersion], done: int = 0, total: int 
     reading.read_notes(draft, notes, done, total)
 
 
-def _tidy(draft: Draft, run: ModelRun | None) -> None:
+def _tidy(draft: Draft, run: ModelRun | None, statements: int) -> None:
+    """`statements` is how many may be compared by meaning."""
     if run:
         run.apply(draft)
+    by_meaning.relate(draft, statements)
     tidying.tidy(draft)
 
 
-def _finish(draft: Draft, run: ModelRun | None) -> list[Change]:
-    _tidy(draft, run)
+def _finish(draft: Draft, run: ModelRun | None, statements: int) -> list[Change]:
+    _tidy(draft, run, statements)
+    curated = draft.ledger.last_reading(CURATED)
     changes = views.refresh(draft)
+    by_meaning.carry_over(draft, curated.blob if curated else None)
     if run:  # a new block makes a new version of MEMORY.md, with nothing more in it for the model
         improving.apply(draft, [note for note in draft.committed.notes_for_model() if note.path == CURATED], {})
     return changes

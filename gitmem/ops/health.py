@@ -7,7 +7,8 @@ from gitmem.core.problems import GitmemError, Problem
 from gitmem.git import hooks
 from gitmem.index import catalog
 from gitmem.index.catalog import Catalog, with_catalog
-from gitmem.ops import review, writing
+from gitmem.index.passages import Passages
+from gitmem.ops import collections, embedding, review, writing
 from gitmem.ops.learning import hand_edits, reading
 from gitmem.store import committed, files, history, runs
 from gitmem.store.committed import Committed, with_committed
@@ -30,6 +31,8 @@ class Status:
     problems: tuple[Problem, ...]
     review: int  # open questions
     consolidated: str | None  # when that last succeeded in this clone
+    embedding: str | None  # the model whose vectors are in use
+    unembedded: int  # texts of chunks and entries that have no vector from it
 
 
 def status(workspace: Workspace) -> Status:
@@ -37,10 +40,12 @@ def status(workspace: Workspace) -> Status:
         workspace.tell_hooks()
     problems = list(workspace.settings.problems)
     statuses: Counter[str] = Counter()
-    notes = 0
+    notes, model, unembedded = 0, None, 0
     try:
-        statuses, notes, found = with_catalog(workspace, _survey, thorough=True)
+        statuses, notes, found, passages = with_catalog(workspace, _survey, thorough=True)
         problems += found
+        unembedded = len(passages)
+        model, unembedded = embedding.backlog(workspace, passages)
     except (GitmemError, OSError) as error:
         problems.append(Problem(".memory", None, str(error)))
     unread, questions, unmodelled = with_committed(workspace, workspace.repo.head(), _open_work)
@@ -66,6 +71,8 @@ def status(workspace: Workspace) -> Status:
         problems=tuple(problems),
         review=questions,
         consolidated=runs.last_success(workspace),
+        embedding=model,
+        unembedded=unembedded,
     )
 
 
@@ -73,12 +80,13 @@ def _open_work(tables: Committed) -> tuple[dict[str, int], int, list[str]]:
     return _unread(tables), len(review.open_in(tables)), [note.path for note in tables.notes_for_model()]
 
 
-def _survey(found: Catalog) -> tuple[Counter[str], int, list[Problem]]:
-    entries, problems = found.entries.all(), found.problems()
+def _survey(found: Catalog) -> tuple[Counter[str], int, list[Problem], set[int]]:
+    entries, problems = found.entries.all(), found.problems() + collections.problems(found)
     problems += (problem for entry in entries for problem in hand_edits.dangling_links(found.entries, entry))
     for entry in found.entries.sharing_an_id():
         problems.append(Problem(entry.path, None, f"another file has the id {entry.id} too; delete one's `id` line"))
-    return Counter(found.resolved(entry).status for entry in entries), found.count("note"), problems
+    statuses = Counter(found.resolved(entry).status for entry in entries)
+    return statuses, found.count("note"), problems, Passages(found).all_keys()
 
 
 def _unread(tables: Committed) -> dict[str, int]:
@@ -102,7 +110,7 @@ def uncommitted_notes(workspace: Workspace) -> tuple[tuple[str, ...], tuple[str,
 
 
 def reindex(workspace: Workspace) -> Status:
-    """Everything in `.memory/` is made anew, but for the access counts."""
+    """Everything in `.memory/` is made anew, but for the access counts and the vectors, which depend on no index."""
     for name, file in (("catalog", catalog.FILE), ("committed", committed.FILE), ("history", history.FILE)):
         with workspace.lock(name):
             discard(workspace.local / file)

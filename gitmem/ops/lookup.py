@@ -2,19 +2,22 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from pathlib import Path
+from typing import NamedTuple
 
 from gitmem.core import dates, lifecycle, secrets
 from gitmem.core.decoding import decode
 from gitmem.core.entry import KINDS, Entry, clean_subject
 from gitmem.core.problems import GitmemError, Unreadable, check_limit
 from gitmem.core.text import count
-from gitmem.index import ranking
+from gitmem.index import ranking, resolving
 from gitmem.index.catalog import Catalog, with_catalog
+from gitmem.index.filters import Filters
 from gitmem.index.hit import Hit
-from gitmem.index.query import Filters
+from gitmem.index.keywords import Keywords
 from gitmem.store import access, files
 from gitmem.store.history import History, with_history
 from gitmem.store.tables import Entries
@@ -41,6 +44,16 @@ class Subject:
     latest: str | None  # the `valid_from` of its newest entry
 
 
+class Wanted(NamedTuple):
+    """What every mode of search is told beside the query."""
+
+    filters: Filters
+    limit: int
+    min_score: float = 0.0
+    explain: bool = False
+    count_access: bool = False
+
+
 def checked(filters: Filters) -> Filters:
     if filters.kind not in (None, *KINDS):
         raise GitmemError(f"the kind must be one of {', '.join(KINDS)}, not {filters.kind!r}")
@@ -60,20 +73,34 @@ def as_date(value: str | None) -> str | None:
     raise GitmemError(f"{value!r} is not a date such as 2026-04-14")
 
 
-def search(workspace: Workspace, query: str, filters: Filters, limit: int, *, count_access: bool) -> list[Hit]:
+def search(workspace: Workspace, query: str, wanted: Wanted) -> list[Hit]:
+    query, wanted = checked_search(workspace, query, wanted)
+    return find(workspace, wanted, lambda catalog, filters: Keywords(catalog, query, filters))
+
+
+def checked_search(workspace: Workspace, query: str, wanted: Wanted) -> tuple[str, Wanted]:
     if len(query) > MAX_QUERY:
         raise GitmemError(f"the query is longer than the limit of {MAX_QUERY:,} characters")
-    check_limit(limit)
-    query, filters = query.encode("utf-8", "replace").decode(), checked(filters)
+    check_limit(wanted.limit)
+    if not 0 <= wanted.min_score <= 1:
+        raise GitmemError("the least score must be from 0 to 1")
+    names = workspace.sources.names()
+    if unknown := [name for name in wanted.filters.collections if name not in names]:
+        raise GitmemError(f"there is no collection {unknown[0]!r}; there are {', '.join(names)}")
+    return query.encode("utf-8", "replace").decode(), wanted._replace(filters=checked(wanted.filters))
 
+
+def find(workspace: Workspace, wanted: Wanted, method: Callable[[Catalog, Filters], Keywords]) -> list[Hit]:
     def work(catalog: Catalog) -> list[Hit]:
-        hits = ranking.search(catalog, query, filters, limit)
+        retrieval = method(catalog, wanted.filters)
+        hits = ranking.search(retrieval, wanted.limit, min_score=wanted.min_score, explain=wanted.explain)
         warn_of_unread_files(catalog)
         return hits
 
     hits = with_catalog(workspace, work)
     entries = {entry.path: entry for entry in with_times(workspace, [hit.entry for hit in hits if hit.entry])}
-    if count_access and not (filters.as_of or workspace.revision):  # a look into the past says little of use today
+    # A look into the past says little of use today.
+    if wanted.count_access and not (wanted.filters.as_of or workspace.revision):
         access.record(workspace, [entry.id for entry in entries.values()])
     return [replace(hit, entry=entries[hit.path]) if hit.entry else hit for hit in hits]
 
@@ -82,6 +109,8 @@ def warn_of_unread_files(catalog: Catalog) -> None:
     """An empty result must not hide that part of the memory could not be read."""
     if unread := catalog.unread_files():
         catalog.workspace.warn(f"{count(len(unread), 'file')} left out, such as {unread[0]}; see `gitmem status`")
+    for problem in catalog.workspace.sources.problems:
+        catalog.workspace.warn(str(problem))
 
 
 def entries(workspace: Workspace, filters: Filters, limit: int | None) -> list[Entry]:
@@ -92,7 +121,7 @@ def entries(workspace: Workspace, filters: Filters, limit: int | None) -> list[E
     def work(catalog: Catalog) -> list[Entry]:
         warn_of_unread_files(catalog)
         stored = catalog.entries.with_subject_prefix(filters.subject) if filters.subject else catalog.entries.all()
-        seen = (ranking.seen_on(catalog, entry, filters.as_of) for entry in stored)
+        seen = (resolving.seen_on(catalog, entry, filters.as_of) for entry in stored)
         return [entry for entry in seen if entry and filters.admits(entry)]
 
     return with_times(workspace, lifecycle.in_order(with_catalog(workspace, work, thorough=True))[::-1][:limit])
@@ -123,8 +152,7 @@ def show(workspace: Workspace, name: str) -> tuple[Entry, Passage | None]:
         said = [chunk for chunk in chunks if first and chunk.key == first.key]
         if not keys:
             said = [chunk for chunk in chunks if chunk.line <= (entry.source_line or 0) <= chunk.last]
-        text = "\n".join(chunk.text for chunk in said)
-        return catalog.resolved(entry), Passage(said[0].path, said[0].line, said[-1].last, text) if said else None
+        return catalog.resolved(entry), get(workspace, said[0].path, said[0].line, said[-1].last) if said else None
 
     entry, source = with_catalog(workspace, work, thorough=True)
     access.record(workspace, [entry.id])
@@ -133,10 +161,10 @@ def show(workspace: Workspace, name: str) -> tuple[Entry, Passage | None]:
 
 def get(workspace: Workspace, path: str, start: int | None, end: int | None) -> Passage:
     path = re.sub(r"^(?:\./)+", "", path.removeprefix(f"{workspace.root}/"))
-    if "\0" in path or workspace.settings.role(path) not in ("note", "entry"):
-        raise GitmemError(f"{path} is not a memory file: only notes, MEMORY.md and entries can be read")
+    if "\0" in path or workspace.sources.role(path) in (None, "ledger"):
+        raise GitmemError(f"{path} is not a memory file: only notes, entries and the files of collections can be read")
     try:
-        data = files.read(files.inside(workspace.root, path))
+        data = files.read(files.inside(Path("/") if path.startswith("/") else workspace.root, path))
         if data is None:
             raise Unreadable(None, "no such file")
         lines = secrets.redact(decode(path, data)[0]).removesuffix("\n").split("\n")

@@ -6,17 +6,21 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar, Unpack
 
 from gitmem.core.problems import GitmemError
-from gitmem.index.query import Filters
+from gitmem.index.filters import Filters
 from gitmem.ops import lookup
+from gitmem.ops.search_options import SearchOptions, wanted
 from gitmem.store.workspace import Listener, Workspace, locate
 
 # Each method imports its own use case, so that a search does not pay for the others.
 if TYPE_CHECKING:
     from gitmem.core.entry import Entry
     from gitmem.index.hit import Hit
+    from gitmem.ops.collections import Collection
+    from gitmem.ops.embedding import Embedding
+    from gitmem.ops.evaluation import Evaluation
     from gitmem.ops.health import Status
     from gitmem.ops.lookup import Passage, Subject
     from gitmem.ops.model_use import ModelStatus
@@ -96,27 +100,47 @@ class Memory:
             with revisions.at(workspace, at) as then:
                 return work(then) if then else []
 
-    def search(
-        self,
-        query: str,
-        *,
-        limit: int = 10,
-        kind: str | None = None,
-        project: str | None = None,
-        subject: str | None = None,
-        type: str | None = None,
-        since: str | None = None,
-        until: str | None = None,
-        as_of: str | None = None,
-        at: str | None = None,
-        include_inactive: bool = False,
-        count_access: bool = True,
+    def search(self, query: str, **options: Unpack[SearchOptions]) -> list[Hit]:
+        """Entries and chunks of notes by their words, best first: of today, `as_of` a day, or `at` a revision."""
+        return self._read(options.get("at"), lambda workspace: lookup.search(workspace, query, wanted(options)))
+
+    def vsearch(self, query: str, **options: Unpack[SearchOptions]) -> list[Hit]:
+        """Like `search`, by meaning."""
+        from gitmem.ops import asking
+
+        steps = asking.Steps(by_meaning_alone=True, rerank=False, expand=False)
+        return self._read(options.get("at"), lambda workspace: asking.ask(workspace, query, wanted(options), steps))
+
+    def query(
+        self, query: str, *, rerank: bool | None = None, expand: bool | None = None, **options: Unpack[SearchOptions]
     ) -> list[Hit]:
-        """Entries and chunks of notes, best first: of today, `as_of` a day, or `at` a revision."""
-        filters = Filters(kind, project, subject, type, since, until, include_inactive, as_of)
-        return self._read(
-            at, lambda workspace: lookup.search(workspace, query, filters, limit, count_access=count_access)
-        )
+        """Like `search`, by words and meaning together. None leaves reranking and expansion to the settings."""
+        from gitmem.ops import asking
+
+        steps = asking.Steps(rerank=rerank, expand=expand)
+        return self._read(options.get("at"), lambda workspace: asking.ask(workspace, query, wanted(options), steps))
+
+    def embed(self, *, model: str | None = None, limit: int | None = None, force: bool = False) -> Embedding:
+        """Fetch the models, and embed the `limit` newest texts that have no vector. `model` is kept for this clone."""
+        from gitmem.ops import embedding
+
+        with self._open() as workspace:
+            return embedding.embed(workspace, model, limit, force=force)
+
+    def evaluate(
+        self, path: str | PathLike[str], *, modes: Sequence[str] = ("search", "vsearch", "query"), limit: int = 10
+    ) -> list[Evaluation]:
+        """Score each mode on a file of questions, by its first `limit` hits."""
+        from gitmem.ops import evaluation
+
+        with self._open() as workspace:
+            return evaluation.evaluate(workspace, Path(path), [modes] if isinstance(modes, str) else modes, limit)
+
+    def collections(self) -> list[Collection]:
+        from gitmem.ops import collections
+
+        with self._open() as workspace:
+            return collections.listed(workspace)
 
     def entries(
         self,

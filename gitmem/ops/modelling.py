@@ -14,6 +14,7 @@ from gitmem.extract import prompt, verdicts
 from gitmem.extract.candidate import Candidate
 from gitmem.extract.prompt import Batch, Statement
 from gitmem.extract.verdicts import Verdict
+from gitmem.models import client
 from gitmem.models.reply import Reply, Request, Unavailable
 from gitmem.models.settings import ModelSettings
 from gitmem.ops.learning import backlog, improving
@@ -49,7 +50,7 @@ class ModelRun:
         end = time.monotonic() + self.seconds
         queue, left = with_draft(lambda draft: self._select(draft, limit, paths))
         total, size, failures, cause = len(queue), self.settings.batch, 0, None
-        ask = self._client() if queue else None
+        ask = client.connect(self.settings) if queue else None
         while queue and ask:
             self.workspace.progress("Asking the model", total - len(queue), total)
             if (remaining := end - time.monotonic()) <= 0:
@@ -124,15 +125,6 @@ class ModelRun:
         self._verdicts |= found
         self.usage = replace(self.usage, statements=self.usage.statements + len(found))
         return len(found), fault
-
-    def _client(self) -> Callable[[Request, float], Reply]:
-        if self.settings.command:
-            from gitmem.models.command import Command
-
-            return Command(self.settings).ask
-        from gitmem.models.endpoint import Endpoint  # openai takes most of a second to import
-
-        return Endpoint(self.settings).ask
 
 
 def _first(queue: list[Statement], size: int) -> list[Statement]:

@@ -9,7 +9,7 @@ from gitmem.core import dates, lifecycle
 from gitmem.core.entry import CONTENT_FIELDS, Entry
 from gitmem.core.problems import GitmemError
 from gitmem.git import history
-from gitmem.index import ranking, snapshots
+from gitmem.index import resolving, snapshots
 from gitmem.index.catalog import Catalog, with_catalog
 from gitmem.ops import lookup
 from gitmem.store.workspace import Workspace, today
@@ -86,7 +86,7 @@ def _day(workspace: Workspace, name: str) -> str | None:
 def _side(workspace: Workspace, day: str | None = None) -> _Side:
     def work(catalog: Catalog) -> _Side:
         lookup.warn_of_unread_files(catalog)
-        found = [entry for stored in catalog.entries.all() if (entry := ranking.seen_on(catalog, stored, day))]
+        found = [entry for stored in catalog.entries.all() if (entry := resolving.seen_on(catalog, stored, day))]
         broken = frozenset(row[0] for row in catalog.db.execute("SELECT id FROM broken"))
         return _Side({entry.id: entry for entry in reversed(found)}, broken)
 

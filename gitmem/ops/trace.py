@@ -9,8 +9,9 @@ from gitmem.core.entry import Entry, clean_subject, within
 from gitmem.core.problems import GitmemError, check_limit
 from gitmem.index import ranking
 from gitmem.index.catalog import Catalog, with_catalog
+from gitmem.index.filters import Filters
 from gitmem.index.fulltext import analyzer
-from gitmem.index.query import Filters
+from gitmem.index.keywords import Keywords
 from gitmem.ops import lookup
 from gitmem.store import files
 from gitmem.store.history import History, with_history
@@ -86,7 +87,7 @@ def _by_words(catalog: Catalog, deleted: list[tuple[str, str, str]], typed: str,
     def stems(text: str) -> set[str]:
         return set(analyzer().analyze(" ".join(word for word in terms.words(text) if word not in terms.STOP_WORDS)))
 
-    hits = ranking.search(catalog, typed, Filters(type="entry", include_inactive=True), 200)
+    hits = ranking.search(Keywords(catalog, typed, Filters(type="entry", include_inactive=True)), 200)
     known = [(hit.entry.subject, hit.text) for hit in hits if hit.entry] + [row[1:] for row in deleted]
     wanted = stems(typed)
     complete = [subject for subject, text in known if wanted and wanted <= stems(f"{subject} {text}")]

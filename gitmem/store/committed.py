@@ -113,12 +113,21 @@ class Committed:
         return [NoteVersion(path, blob, vanished.get(blob)) for path, blob in rows]
 
     def notes_for_model(self) -> list[NoteVersion]:
-        """Notes that have been read as they are, but that a model has not finished."""
+        return self.notes_without("model/%")
+
+    def notes_without(self, extractor: str) -> list[NoteVersion]:
+        """Notes that have been read as they are, but that this extractor has not finished."""
         rows = self.db.execute(
             """SELECT b.path, b.blob FROM blobs b JOIN readings r ON r.path = b.path AND r.blob = b.blob
-            WHERE role = 'note' GROUP BY b.path HAVING NOT max(extractor LIKE 'model/%')"""
+            WHERE role = 'note' GROUP BY b.path HAVING NOT max(extractor LIKE ?)""",
+            (extractor,),
         )
         return [NoteVersion(*row) for row in rows]
+
+    def lasting_names(self) -> set[str]:
+        """The ids of the entries, and the keys of the statements that made one or may yet."""
+        query = "SELECT id FROM entries UNION SELECT key FROM rows WHERE entry NOT NULL UNION SELECT name FROM leads"
+        return {row[0] for row in self.db.execute(query)}
 
 
 def with_committed(workspace: Workspace, commit: str | None, work: Callable[[Committed], T]) -> T:

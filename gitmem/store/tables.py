@@ -31,7 +31,7 @@ CREATE INDEX rows_entry ON rows (entry) WHERE entry IS NOT NULL;
 CREATE INDEX rows_said ON rows (said) WHERE said IS NOT NULL;
 CREATE TABLE readings (file INT, path TEXT, number INT, blob TEXT, extractor TEXT);
 CREATE INDEX readings_path ON readings (path, number);
-CREATE TABLE pairs (file INT, relation TEXT, first TEXT, second TEXT);
+CREATE TABLE pairs (file INT, relation TEXT, first TEXT, second TEXT, chance INT);
 CREATE INDEX pairs_first ON pairs (first);
 CREATE INDEX pairs_second ON pairs (second);
 """
@@ -162,7 +162,7 @@ class Ledger:
             if isinstance(record, Reading):
                 self.db.execute("INSERT INTO readings VALUES (?, ?, ?, ?, ?)", (file, *record))
             elif isinstance(record, Pair):
-                self.db.execute("INSERT INTO pairs VALUES (?, ?, ?, ?)", (file, *record))
+                self.db.execute("INSERT INTO pairs VALUES (?, ?, ?, ?, ?)", (file, *record))
             elif record.clues and self.leads:
                 self.leads.add(record.key, record.date, record.clues, passed=True)
 
@@ -189,10 +189,14 @@ class Ledger:
         return [row[0] for row in self.db.execute("SELECT DISTINCT entry FROM rows WHERE said = ? ORDER BY 1", (said,))]
 
     def last_reading(self, path: str) -> Reading | None:
-        """By the extractors that run at commit. A model's reading only marks one of these as done."""
-        query = """SELECT path, number, blob, extractor FROM readings WHERE path = ? AND extractor NOT LIKE 'model/%'
-            ORDER BY number DESC, blob LIMIT 1"""
+        """By the extractors that run at commit. Any other reading only marks one of these as done."""
+        query = """SELECT path, number, blob, extractor FROM readings WHERE path = ?
+            AND extractor NOT LIKE 'model/%' AND extractor NOT LIKE 'meaning/%' ORDER BY number DESC, blob LIMIT 1"""
         return next(map(Reading._make, self.db.execute(query, (path,))), None)
+
+    def was_read(self, path: str, blob: str, extractor: str) -> bool:
+        query = "SELECT 1 FROM readings WHERE path = ? AND blob = ? AND extractor = ?"
+        return self.db.execute(query, (path, blob, extractor)).fetchone() is not None
 
     def kept_apart(self, entry_id: str) -> set[str]:
         return self.paired(entry_id, "apart")
@@ -201,9 +205,11 @@ class Ledger:
         query = "SELECT first, second FROM pairs WHERE (first = ?1 OR second = ?1) AND relation = ?2"
         return {other for pair in self.db.execute(query, (entry_id, relation)) for other in pair} - {entry_id}
 
-    def suspected_after(self, names: Sequence[str]) -> list[str]:
-        query = "SELECT DISTINCT second FROM pairs WHERE first IN (?) AND relation IN ('suspect', 'unsure') ORDER BY 1"
-        return [row[0] for row in self.db.among(query, names)][:20]
+    def suspected_after(self, names: Sequence[str]) -> dict[str, float]:
+        """What may have replaced one of these, with the chance of that."""
+        query = """SELECT second, max(CASE relation WHEN 'unsure' THEN 50 ELSE chance END) / 100.0 FROM pairs
+            WHERE first IN (?) AND relation IN ('suspect', 'unsure') GROUP BY 1 ORDER BY 2 DESC, 1 LIMIT 20"""
+        return dict(self.db.among(query, names))
 
     def unanswered(self) -> list[tuple[str, str]]:
         """The ids of the unsure pairs that nobody has ruled on."""

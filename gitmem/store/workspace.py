@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import date
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem.core import settings
 from gitmem.core.problems import GitmemError, Progress, Unreadable, Warn
@@ -16,6 +17,9 @@ from gitmem.core.settings import ROOTS, SETTINGS, Settings
 from gitmem.git import hooks
 from gitmem.git.repo import Repo, find_root
 from gitmem.store import files
+
+if TYPE_CHECKING:
+    from gitmem.store.sources import Sources
 
 
 @dataclass(frozen=True)
@@ -79,6 +83,12 @@ class Workspace:
         then.revision, then.settings, then._local = revision, settings, caches
         return then
 
+    @cached_property
+    def sources(self) -> "Sources":
+        from gitmem.store.sources import Sources  # the hooks have no use for it
+
+        return Sources(self)
+
     def pathspecs(self) -> list[str]:
         """Every place that can hold a memory file, from the repository's root."""
         return [self.prefix + path or "." for path in (*self.settings.notes, *ROOTS, "MEMORY.md")]
@@ -109,10 +119,10 @@ class Workspace:
         files.write(self.local / "hook-paths", os.fsencode("".join(f":(glob){prefix}{path}\n" for path in paths)))
 
     @contextmanager
-    def lock(self, name: str) -> Iterator[None]:
-        """The kernel frees it when its holder dies, so it is never stale."""
+    def lock(self, name: str, *, wait: bool = True) -> Iterator[None]:
+        """The kernel frees it when its holder dies, so it is never stale. Not waiting raises `BlockingIOError`."""
         with open(files.inside(self.local, f"{name}.lock"), "ab") as stream:
-            fcntl.flock(stream, fcntl.LOCK_EX)
+            fcntl.flock(stream, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
             yield
 
 

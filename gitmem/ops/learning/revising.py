@@ -56,6 +56,15 @@ def rename(draft: Draft, subject: str, better: str) -> None:
             _revise(draft, replace(entry, subject=better))
 
 
+def move_to_subject(draft: Draft, entry: Entry, subject: str) -> None:
+    """Its links stay as they are. One that a person edited or named keeps its own."""
+    if _is_ours(draft, entry) and (entry.origin == "offline" or is_guessed(entry.subject)):
+        # A lesson would be outside the chain of its subject.
+        moved = replace(entry, subject=subject, kind="decision" if entry.kind == "lesson" else entry.kind)
+        if moved != entry:
+            _revise(draft, moved)
+
+
 def _is_ours(draft: Draft, entry: Entry) -> bool:
     return entry.origin != "import" and draft.is_unedited(entry)
 

@@ -80,7 +80,8 @@ class Rivals:
             if match.odds.replaces >= rivalry.SUSPECT:
                 pair = [match.passed.key if match.passed else match.entry.id, name]
                 late = chains.follows(self.draft, match.entry, saying.entry)
-                self.draft.record(Pair("suspect", *(pair[::-1] if late else pair)))
+                older, newer = pair[::-1] if late else pair
+                self.draft.record(Pair("suspect", older, newer, round(100 * match.odds.replaces)))
 
     def _repeated(self, saying: Saying, twins: list[Entry]) -> Saying:
         """`Key: value` may go back to an earlier value, unless a person gave the one in between."""

@@ -9,7 +9,7 @@ from gitmem.core import dates, statefile, stateitem
 from gitmem.core.decoding import decode
 from gitmem.core.entry import Entry
 from gitmem.core.problems import GitmemError
-from gitmem.index.query import Filters
+from gitmem.index.filters import Filters
 from gitmem.ops import lookup
 from gitmem.store import files
 from gitmem.store.workspace import Workspace

@@ -1,0 +1,106 @@
+"""The three ways to search."""
+
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from gitmem import GitmemError, Hit
+from gitmem.cli import as_json as json_output
+from gitmem.cli import hits_as_text
+from gitmem.cli.options import Command, F, Text, filter_options, json_option, limit_option, memory, terminal
+
+
+def _search_options(command: F) -> F:
+    options = [
+        click.argument("query", nargs=-1, type=Text()),
+        limit_option(10, "At most N hits (default 10)."),
+        filter_options,
+        click.option(
+            "--min-score",
+            type=click.FloatRange(0, 1),
+            default=0.0,
+            metavar="S",
+            help="Only hits that score at least this. A score is about the chance that the hit answers the question.",
+        ),
+        click.option("--explain", is_flag=True, help="Show each signal behind a score."),
+        click.option("--batch", is_flag=True, help="Read a query a line from stdin, and print a JSON array a line."),
+        click.option("--files", is_flag=True, help="Print only the paths, each once."),
+        click.option("--md", is_flag=True, help="Print markdown, for a prompt."),
+        json_option,
+    ]
+    for option in reversed(options):
+        command = option(command)
+    return command
+
+
+@click.command(cls=Command)
+@_search_options
+def search(**options: Any) -> None:
+    """Find the current answer by its words.
+
+    Any word may match, and a "quoted phrase" must. What has been replaced gives way to its replacement.
+    """
+    _run(lambda: memory().search, **options)
+
+
+@click.command(cls=Command)
+@_search_options
+def vsearch(**options: Any) -> None:
+    """Find the current answer by its meaning.
+
+    It needs `gitmem embed` first, and goes by keywords until then.
+    """
+    _run(lambda: memory().vsearch, **options)
+
+
+@click.command(cls=Command)
+@_search_options
+@click.option("--rerank/--no-rerank", default=None, help="Let a cross-encoder read the best 30 (the default).")
+@click.option("--expand/--no-expand", default=None, help="Ask your language model for two other wordings.")
+def query(**options: Any) -> None:
+    """Find the current answer by words and meaning together.
+
+    This is the best search. Dates in the question steer it, and it follows links and names to other notes. Until
+    `gitmem embed` has been run, it goes by keywords.
+    """
+    _run(lambda: memory().query, **options)
+
+
+def _run(
+    method: Callable[[], Callable[..., list[Hit]]],
+    *,
+    query: tuple[str, ...],
+    batch: bool,
+    as_json: bool,
+    files: bool,
+    md: bool,
+    **options: Any,
+) -> None:
+    if batch == bool(query):
+        raise click.UsageError("give either a QUERY or --batch")
+    if (as_json or batch) + files + md > 1:
+        raise click.UsageError("give only one of --files, --md, and --json or --batch")
+    if batch:
+        _answer_lines(method(), options)
+        return
+    hits = method()(" ".join(query), **options)
+    if as_json:
+        json_output.emit([json_output.hit(hit) for hit in hits])
+    elif hits:
+        shown = hits_as_text.paths if files else hits_as_text.markdown if md else hits_as_text.for_people
+        click.echo("\n".join(shown(hits)))
+    else:
+        terminal().warn("no hits")
+
+
+def _answer_lines(find: Callable[..., list[Hit]], options: dict[str, Any]) -> None:
+    find("", count_access=False, **options)  # a failure of the whole must come before any output
+    for number, line in enumerate(sys.stdin.buffer, 1):
+        try:
+            hits = find(line.decode("utf-8-sig", "replace").strip(), count_access=False, **options)
+        except GitmemError as error:
+            terminal().warn(f"line {number}: {error}")
+            hits = []
+        json_output.emit([json_output.hit(hit) for hit in hits])

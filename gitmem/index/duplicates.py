@@ -1,0 +1,68 @@
+"""Hits that say the same collapse into one, which names the places of the others."""
+
+import re
+from collections import defaultdict
+from dataclasses import replace
+from typing import NamedTuple
+
+from gitmem.core import clues, passages, terms
+from gitmem.index.ranked import Ranked
+
+ALIKE = 0.85  # of two texts' words, the share that both must have
+SHORT = 6  # words, below which a line means something else under another heading
+MAX_NAMED = 20
+_TELLING = {"no", "not", "never", "t", "without", "before", "after", "over", "from", "to", "не", "不", "没"}
+
+
+class _Wording(NamedTuple):
+    exact: tuple[object, ...]  # what must be equal: numbers, names and negations, in their order
+    words: tuple[str, ...]
+    heading: frozenset[str]
+
+
+def collapse(found: list[Ranked], query: str, *, newest: bool) -> list[Ranked]:
+    """They come best first. An entry stands for its group; or else the `newest` line, or the best."""
+    asked = set(clues.stems(query))
+    groups: list[list[Ranked]] = []
+    known: dict[tuple[object, ...], list[tuple[_Wording, list[Ranked]]]] = defaultdict(list)
+    for item in found:
+        wording = _wording(item)
+        group = next((group for other, group in known[wording.exact][-50:] if _are_alike(wording, other, asked)), None)
+        if group is None or (item.hit.entry and any(other.hit.entry for other in group)):
+            groups.append(group := [])
+            known[wording.exact].append((wording, group))
+        group.append(item)
+    return [_one_of(group, newest) for group in groups]
+
+
+def _one_of(group: list[Ranked], newest: bool) -> Ranked:
+    if len(group) == 1:
+        return group[0]
+    kept = max(group, key=lambda item: (bool(item.hit.entry), (item.hit.date or "") if newest else ""))
+    others = [item for item in group if item is not kept]
+    places = (*kept.hit.duplicates, *(f"{item.hit.path}:{item.hit.line_start}" for item in others))
+    kept.hit = replace(kept.hit, duplicates=places[:MAX_NAMED])
+    kept.score, kept.document = group[0].score, group[0].document
+    return kept
+
+
+def _wording(item: Ranked) -> _Wording:
+    text = passages.body(item.hit.text)
+    words = terms.words(text)
+    marked = re.findall(r"(?<=\w )[A-ZА-Я]\w*|\w*\d\w*|^\w+(?=:)", text)
+    telling = [word for word in words if word in _TELLING]
+    heading = frozenset(clues.stems(re.sub(r"\d{4}-\d\d-\d\d", "", (item.hit.heading or "").rpartition(" > ")[2])))
+    kept = tuple(clues.stem(word) for word in words if word not in terms.STOP_WORDS) or (text,)
+    return _Wording((item.is_stale, *map(str.lower, marked), *telling), kept, heading)
+
+
+def _are_alike(first: _Wording, second: _Wording, asked: set[str]) -> bool:
+    a, b = set(first.words), set(second.words)
+    if len(a & b) < ALIKE * len(a | b) or (a - b and b - a) or (a ^ b) & asked:
+        return False  # a word for another is a change, where one more is only a remark
+    if [word for word in first.words if word in b] != [word for word in second.words if word in a]:
+        return False
+    if first.heading == second.heading:
+        return True
+    elsewhere = (first.heading ^ second.heading) & asked or clues.are_two_places(first.heading, second.heading)
+    return len(a) >= SHORT and not elsewhere

@@ -1,0 +1,146 @@
+"""`embed`: fetching the models, and giving a vector to each passage that has none."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from gitmem.core import passages
+from gitmem.core.problems import check_limit
+from gitmem.core.text import count
+from gitmem.index.catalog import with_catalog
+from gitmem.index.passages import Passages
+from gitmem.models.embedding import Embedder
+from gitmem.models.local import shelf
+from gitmem.models.reply import Unavailable
+from gitmem.ops import embedders
+from gitmem.store import vectors
+from gitmem.store.vectors import Damaged, Vectors
+from gitmem.store.workspace import Workspace
+
+BATCH, PAGE = (
+    200,
+    10_000,
+)  # passages to a transaction, which an interrupted run resumes from; and to a look at the index
+SPARE, SPARE_SHARE = 1_000, 0.1  # vectors of text that is gone are kept up to here, as it may be on another branch
+
+
+@dataclass(frozen=True)
+class Embedding:
+    """What one run of `embed` did. A text is that of a chunk or an entry; equal ones count once."""
+
+    model: str
+    embedded: int  # texts
+    cached: int  # that had a vector already
+    pending: int  # that still have none
+    reranker: str | None  # None if there is none that can run
+
+
+def embed(workspace: Workspace, model: str | None, limit: int | None, *, force: bool) -> Embedding:
+    check_limit(limit)
+    found, reranker = embedders.candidates(workspace, model), embedders.reranker()
+    with workspace.lock("embed"):
+        for embedder in found:
+            try:
+                embedder.fetch(workspace.progress)
+                if not embedder.is_local:
+                    workspace.warn(f"text without a vector is sent to {embedder.name}")
+                for identity in [embedder.identity(), *vectors.others(workspace, [])] if force else []:
+                    vectors.delete(workspace, identity or "")
+                done = _fill(workspace, embedder, limit)
+                break
+            except Unavailable as error:
+                # A model that was asked for by name gets no stand-in.
+                if embedder is found[-1] or model not in (None, "auto"):
+                    raise
+                workspace.warn(f"{error}; using {found[-1].name} instead")
+    if model:
+        embedders.choose(workspace, model)
+    return Embedding(embedder.name, *done, _fetch_reranker(workspace, reranker))
+
+
+def top_up(workspace: Workspace, limit: int) -> None:
+    """With a model that is on this machine and in use here. It fetches and sends nothing, and never waits."""
+    for embedder, _ in embedders.with_vectors(workspace, embedders.candidates(workspace)):
+        if embedder.is_local and shelf.is_installed():
+            with suppress(BlockingIOError), workspace.lock("embed", wait=False):
+                _fill(workspace, embedder, limit)
+
+
+def backlog(workspace: Workspace, keys: set[int]) -> tuple[str | None, int]:
+    """The model whose vectors are in use, and how many of these passages lack one."""
+    for embedder, identity in embedders.with_vectors(workspace, embedders.candidates(workspace)):
+        with vectors.opened(workspace, identity) as stored:
+            if not stored.is_empty() or not keys:
+                return embedder.name, len(keys - stored.keys())
+    return None, len(keys)
+
+
+def _fetch_reranker(workspace: Workspace, source: shelf.Source | None) -> str | None:
+    if not (source and shelf.is_installed()):
+        return None
+    from gitmem.models.local import judge, preparing
+
+    try:
+        preparing.ensure(source, workspace.progress)
+    except Unavailable as error:
+        workspace.warn(f"{error}; `query` works without a reranker")
+        return None
+    try:
+        preparing.ensure(judge.SOURCE, workspace.progress)
+    except Unavailable as error:
+        workspace.warn(f"{error}; consolidation compares statements only by their words")
+    return source.name
+
+
+def _fill(workspace: Workspace, embedder: Embedder, limit: int | None) -> tuple[int, int, int]:
+    identity = embedder.identity() or ""
+    try:
+        with vectors.opened(workspace, identity) as stored:
+            stored.check()
+            return _fill_in(workspace, stored, embedder, limit)
+    except Damaged:
+        workspace.warn("the vectors in .memory/ were damaged, and are made again")
+        vectors.delete(workspace, identity)
+    with vectors.opened(workspace, identity) as stored:
+        return _fill_in(workspace, stored, embedder, limit)
+
+
+def _fill_in(workspace: Workspace, stored: Vectors, embedder: Embedder, limit: int | None) -> tuple[int, int, int]:
+    from gitmem.index import space
+
+    wanted = with_catalog(workspace, lambda catalog: Passages(catalog).all_by_age(), thorough=True)
+    known = stored.keys()
+    if known and (wanted.keys() - known or stored.is_doubted()):
+        if not space.Space(stored).is_from(embedder.embed(space.ANCHORS[:1])[0][0]):
+            workspace.warn(f"{embedder.name} is no longer the model that made the vectors, so all are made again")
+            known = set()
+        stored.doubt(False)
+    todo = [document for key, document in wanted.items() if key not in known][:limit]
+    if todo and not known:
+        space.begin(stored, embedder.embed(space.ANCHORS)[0])
+    cached, long = len(known & wanted.keys()), 0
+    for number, texts in enumerate(_batches(workspace, todo)):
+        workspace.progress("Embedding", number * BATCH, len(todo))
+        # A note may have changed since the list was made, so each key comes from the text again.
+        if batch := {key: text for text in texts if (key := passages.key(text)) not in known}:
+            rows, cut = embedder.embed(list(batch.values()))
+            space.Space(stored).add(list(batch), rows)
+            known.update(batch)
+            long += cut
+    workspace.progress("Embedding", len(todo), len(todo))
+    if long:
+        workspace.warn(f"{count(long, 'text')} did not fit the window of {embedder.name}, and had to be read in parts")
+    if len(gone := known - wanted.keys()) > max(SPARE, SPARE_SHARE * len(wanted)):
+        stored.remove(gone)
+    pending = len(wanted.keys() - known)
+    return len(wanted) - cached - pending, cached, pending
+
+
+def _batches(workspace: Workspace, documents: list[int]) -> Iterator[list[str]]:
+    def read(page: list[int]) -> dict[int, str]:
+        return with_catalog(workspace, lambda catalog: Passages(catalog).texts(page))
+
+    for start in range(0, len(documents), BATCH):
+        if not start % PAGE:
+            texts = read(documents[start : start + PAGE])
+        yield [texts[document] for document in documents[start : start + BATCH] if document in texts]

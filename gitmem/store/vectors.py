@@ -1,0 +1,117 @@
+"""The cache of vectors: a SQLite file for each model, so that two models' vectors never meet. Keys are of passages."""
+
+import sqlite3
+from array import array
+from collections.abc import Iterator, Sequence, Set
+from contextlib import closing, contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from gitmem.core.problems import GitmemError
+from gitmem.store import files
+from gitmem.store.database import Cache, discard, open_cache
+from gitmem.store.workspace import Workspace
+
+FOLDER = "vectors"
+# `signs` repeats a bit of each number, in blocks, so that all vectors can be scanned in a few milliseconds.
+_SCHEMA = "CREATE TABLE vectors (key INTEGER PRIMARY KEY, value BLOB); CREATE TABLE signs (keys BLOB, bits BLOB)"
+
+
+class Damaged(GitmemError):
+    def __init__(self, cause: object) -> None:
+        super().__init__(f"the vectors in .memory/ are damaged ({cause}); `gitmem embed` makes them again")
+
+
+class Vectors:
+    def __init__(self, db: Cache) -> None:
+        self.db = db
+
+    def _rows(self, query: str) -> list[Any]:
+        """Its errors must not pass for the catalog's, which would be rebuilt."""
+        try:
+            return self.db.execute(query).fetchall()
+        except sqlite3.DatabaseError as error:
+            raise Damaged(error) from None
+
+    def anchors(self) -> bytes | None:
+        """The model's vectors for a few fixed texts."""
+        return next((row[0] for row in self._rows("SELECT value FROM meta WHERE key = 'anchors'")), None)
+
+    def begin(self, anchors: bytes) -> None:
+        with self.db:
+            for table in ("vectors", "signs", "meta"):
+                self.db.execute(f"DELETE FROM {table}")
+            self.db.execute("INSERT INTO meta VALUES ('anchors', ?)", (anchors,))
+
+    def doubt(self, doubted: bool) -> None:
+        """A search has found that the model gives other vectors now, so the next `embed` must ask it too."""
+        with suppress(sqlite3.DatabaseError), self.db:
+            self.db.remember("doubted", "yes" if doubted else None)
+
+    def is_doubted(self) -> bool:
+        return bool(self._rows("SELECT 1 FROM meta WHERE key = 'doubted' AND value IS NOT NULL"))
+
+    def is_empty(self) -> bool:
+        return not self._rows("SELECT 1 FROM signs LIMIT 1")
+
+    def keys(self) -> set[int]:
+        return set(array("q", b"".join(row[0] for row in self._rows("SELECT keys FROM signs"))))
+
+    def signs(self) -> tuple[bytes, bytes]:
+        rows = self._rows("SELECT keys, bits FROM signs")
+        return b"".join(row[0] for row in rows), b"".join(row[1] for row in rows)
+
+    def values(self, keys: Sequence[int]) -> dict[int, bytes]:
+        try:
+            return dict(self.db.among("SELECT key, value FROM vectors WHERE key IN (?)", keys))
+        except sqlite3.DatabaseError as error:
+            raise Damaged(error) from None
+
+    def add(self, keys: Sequence[int], values: Sequence[bytes], bits: bytes) -> None:
+        with self.db:
+            self.db.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?)", zip(keys, values, strict=True))
+            self.db.execute("INSERT INTO signs VALUES (?, ?)", (array("q", keys).tobytes(), bits))
+
+    def remove(self, unwanted: Set[int]) -> None:
+        packed, bits = self.signs()
+        keys = array("q", packed)
+        kept, width = [n for n, key in enumerate(keys) if key not in unwanted], len(bits) // max(1, len(keys))
+        with self.db:
+            self.db.executemany("DELETE FROM vectors WHERE key = ?", zip(unwanted))
+            self.db.execute("DELETE FROM signs")
+            for part in (kept[start : start + 10_000] for start in range(0, len(kept), 10_000)):
+                block = array("q", (keys[n] for n in part)).tobytes()
+                signs = b"".join(bits[n * width : (n + 1) * width] for n in part)
+                self.db.execute("INSERT INTO signs VALUES (?, ?)", (block, signs))
+
+    def check(self) -> None:
+        if (found := self._rows("PRAGMA quick_check(1)")[0][0]) != "ok":
+            raise Damaged(str(found).rpartition("\n")[2])
+
+
+def _file(workspace: Workspace, identity: str) -> Path:
+    """Also for `--at`, whose other caches are elsewhere."""
+    return files.inside(workspace.root, f".memory/{FOLDER}/{identity}.sqlite")
+
+
+def exist(workspace: Workspace, identity: str | None) -> bool:
+    return identity is not None and _file(workspace, identity).is_file()
+
+
+def others(workspace: Workspace, identities: Sequence[str | None]) -> list[str]:
+    return [file.stem for file in _file(workspace, "any").parent.glob("*.sqlite") if file.stem not in identities]
+
+
+def delete(workspace: Workspace, identity: str) -> None:
+    discard(_file(workspace, identity))
+
+
+@contextmanager
+def opened(workspace: Workspace, identity: str) -> Iterator[Vectors]:
+    """A writer holds the lock "embed". A reader needs none: it waits for one transaction at most."""
+    file = _file(workspace, identity)
+    with workspace.lock(FOLDER):  # or a reader could take a file that is being set up for a damaged one
+        file.parent.mkdir(parents=True, exist_ok=True)
+        db = open_cache(file, _SCHEMA)
+    with closing(db):
+        yield Vectors(db)
