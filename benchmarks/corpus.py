@@ -54,7 +54,8 @@ class Writer:
 
 def environment(home: Path) -> dict[str, str]:
     kept = {key: value for key, value in os.environ.items() if not key.startswith(("GIT_", "PYTHONDONT"))}
-    return kept | IDENTITY | {"HOME": str(home), "GIT_CONFIG_NOSYSTEM": "1"}
+    models = {"XDG_CACHE_HOME": os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")}
+    return kept | IDENTITY | models | {"HOME": str(home), "GIT_CONFIG_NOSYSTEM": "1"}
 
 
 def build(root: Path, notes: int, entries: int, env: dict[str, str]) -> None:

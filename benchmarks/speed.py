@@ -4,6 +4,7 @@ import argparse
 import json
 import os
 import random
+import re
 import sqlite3
 import statistics
 import subprocess
@@ -103,12 +104,41 @@ def measure(bench: Bench, runs: int) -> dict[str, float]:
     return found
 
 
+def measure_vectors(bench: Bench, runs: int) -> dict[str, float]:
+    """The first run fetches the models and embeds the whole workspace, which is not timed."""
+
+    def query(*options: str) -> Sample:
+        return lambda: bench.time("gitmem", *options, "--json", "what did we decide on " + bench.writer.words(4))
+
+    bench.time("gitmem", "embed")
+    found = medians(
+        runs,
+        vsearch_ms=query("vsearch"),
+        query_without_reranking_ms=query("query", "--no-rerank"),
+        query_ms=query("query"),
+        query_with_a_date_ms=query("query", "in March"),
+        search_beside_them_ms=bench.search,
+    )
+    found["query_peak_mb"] = round(bench.peak_megabytes("gitmem", "query", "the deploy review of the server"), 1)
+    for name, write in (("made_up", bench.writer.note), ("english", bench.writer.log)):
+        with tempfile.TemporaryDirectory() as folder:
+            year = Bench(Path(folder), bench.env, 1_000)
+            year.time("gitmem", "init")
+            for day in (date(2025, 1, 1) + timedelta(days=n) for n in range(365)):
+                # The English lines recur, so each gets a mark that makes it a text of its own.
+                text = re.sub(r"(?m)(?<=\w)$", f" {day:%j}" if name == "english" else "", write(day, 3, 250))
+                (year.root / f"memory/{day}.md").write_text(text)
+            found[f"embed_{name}_year_s"] = round(year.time("gitmem", "embed") / 1000, 1)
+    return found
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--notes", type=int, default=3650)
     parser.add_argument("--entries", type=int, default=10_000)
     parser.add_argument("--runs", type=int, default=21)
     parser.add_argument("--keep", type=Path, metavar="DIR", help="build the workspace here, or use the one that is")
+    parser.add_argument("--vectors", action="store_true", help="time `query`, `vsearch` and `embed` instead")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as home:
         root, env = args.keep or Path(home) / "workspace", corpus.environment(Path(home))
@@ -117,7 +147,12 @@ def main() -> None:
             corpus.build(root, args.notes, args.entries, env)
         status = json.loads(subprocess.check_output(["gitmem", "status", "--json"], cwd=root, env=env))
         size = {"notes": status["notes"], "entries": status["entries"]}
-        print(json.dumps(size | measure(Bench(root, env, args.entries), args.runs), indent=2))
+        print(
+            json.dumps(
+                size | (measure_vectors if args.vectors else measure)(Bench(root, env, args.entries), args.runs),
+                indent=2,
+            )
+        )
 
 
 if __name__ == "__main__":

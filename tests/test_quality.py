@@ -16,11 +16,14 @@ def place(entry):
     return f"{entry.source_path}:{entry.source_line}"
 
 
-def measure(ws, source):
+def measure(ws, source, by_meaning=False):
     shutil.copytree(source / "memory", ws.root / "memory")
     ws.git("init", "-q")
     ws.commit()
     ws.init()
+    if by_meaning:
+        ws.memory.embed()
+        ws.memory.consolidate(mode="heuristic", apply=True)
     labels = {f"{row['path']}:{row['line']}": row for row in rows(source / "labels.jsonl")}
 
     def first(at):
@@ -40,7 +43,7 @@ def measure(ws, source):
         for old in {first(place(entries[name])) for name in new.supersedes} & wanted - {first(place(new))}:
             count.update(links=1, right=old in replaced_by(place(new)))
     for question in rows(source / "questions.jsonl"):
-        hits = ws.memory.search(question["question"], count_access=False)
+        hits = (ws.memory.query if by_meaning else ws.memory.search)(question["question"], count_access=False)
         found = (place(hit.entry) if hit.entry else f"{hit.path}:{hit.line_start}" for hit in hits)
         answer = next((at for at in found if at in question["current"] + question["stale"]), None)
         count.update(questions=1, current=answer in question["current"], stale=answer in question["stale"])
@@ -52,3 +55,9 @@ def test_extraction_supersession_and_search_keep_their_floors(at):
     assert count["kept"] / count["entries"] >= 0.85 and count["kept"] / count["wanted"] >= 0.7
     assert count["right"] / count["links"] >= 0.94 and count["right"] / count["updates"] >= 0.45
     assert count["current"] / count["questions"] >= 0.7 and count["stale"] / count["questions"] <= 0.14
+
+
+def test_the_local_models_keep_their_floors(at, models):
+    count = sum((measure(at(source.name), source, by_meaning=True) for source in sorted(DATA.iterdir())), Counter())
+    assert count["right"] / count["links"] >= 0.93 and count["right"] / count["updates"] >= 0.6
+    assert count["current"] / count["questions"] >= 0.85 and count["stale"] / count["questions"] <= 0.08

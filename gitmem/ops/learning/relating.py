@@ -12,12 +12,14 @@ from gitmem.extract.rivalry import Odds
 from gitmem.index.neighbours import Neighbours
 from gitmem.models.local import judge
 from gitmem.ops.learning import chains, joining, revising, sayings
+from gitmem.ops.learning.rivals import IN_A_LOG
 from gitmem.ops.learning.sayings import Saying
 from gitmem.ops.learning.scribe import Scribe
 from gitmem.store.committed import NoteVersion
 from gitmem.store.draft import Draft
 
-LOOKED_AT, COMPARED, LEAST_SIMILARITY = 24, 5, 0.12  # for each statement
+LOOKED_AT, COMPARED = 24, 4  # for each statement
+LEAST_SIMILARITY, MOST_BEHIND = 0.15, 0.25  # of those that are compared; and their distance from the nearest
 
 
 class _Side(NamedTuple):
@@ -33,6 +35,15 @@ class _Side(NamedTuple):
     def worth(self) -> float:
         return 1.0 if self.entry.origin != "offline" or not self.saying else self.saying.worth
 
+    @property
+    def busy(self) -> float:
+        return self.saying.busy if self.saying else 0.0
+
+    @property
+    def is_chatter(self) -> bool:
+        """A log repeats its reports in other words, so there a likeness says little about worth."""
+        return not self.exists and self.worth < IN_A_LOG * self.busy
+
 
 class _Match(NamedTuple):
     odds: Odds
@@ -47,7 +58,7 @@ class Relater:
     def meet(self, name: str) -> None:
         """`name` is a statement's key, or an entry's id."""
         new = self._side(name)
-        if not new or not judge.can_read(new.entry.text):
+        if not new or new.is_chatter or not judge.can_read(new.entry.text):
             return
         if new.exists and name not in (new.entry.id, *self._first_keys(new.entry)):  # it only repeats the entry
             return
@@ -69,26 +80,27 @@ class Relater:
         chances = judge.chances([(old.entry.text, new.entry.text) for old, _ in near])
         for (old, similarity), judged in zip(near, chances, strict=True):
             lead = similarity - max((other for one, other in near if one is not old), default=LEAST_SIMILARITY)
-            found = kinship.Signs(*judged, similarity, lead, old.worth, new.worth, bool(new.entry.supersedes))
-            odds = kinship.odds(claims.of(old.entry.text, old.entry.subject), claim, found)
-            yield _Match(rivalry.in_a_log(odds, new.saying.busy if new.saying else 0), old)
+            found = kinship.Signs(*judged, similarity, lead, old.worth, new.worth, bool(new.entry.supersedes), new.busy)
+            yield _Match(kinship.odds(claims.of(old.entry.text, old.entry.subject), claim, found), old)
 
     def _candidates(self, name: str, new: _Side) -> Iterator[tuple[_Side, float]]:
         """For each chain that is near, the member that held at the time."""
         draft, said = self.draft, new.entry
         seen = {new.name, *(entry.id for entry in (joining.chain_of(draft, said) if new.exists else []))}
-        day, left = dates.ordinal(said.valid_from or draft.day), COMPARED
+        day, left, least = dates.ordinal(said.valid_from or draft.day), COMPARED, LEAST_SIMILARITY
         for other, similarity in self.neighbours.before(name, day, LOOKED_AT).items():
-            if similarity < LEAST_SIMILARITY or not left:
+            if similarity < least or not left:
                 return
             old = self._side(other)
-            if not old or old.name in seen or chains.follows(draft, old.entry, said) or _are_one_list(old.entry, said):
+            if not old or old.name in seen or old.is_chatter:
+                continue
+            if chains.follows(draft, old.entry, said) or _are_one_list(old.entry, said):
                 continue
             chain = joining.chain_of(draft, old.entry) if old.exists else [old.entry]
             seen |= {old.name, *(entry.id for entry in chain)}
             held = [entry for entry in chain if not chains.follows(draft, entry, said)][-1]
             if not old.exists or sayings.holds(draft, held, said):
-                left -= 1
+                left, least = left - 1, max(least, similarity - MOST_BEHIND)
                 yield (old if held.id == old.entry.id else self._side(held.id) or old), similarity
 
     def _settle(self, new: _Side, best: _Match) -> bool:
