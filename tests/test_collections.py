@@ -38,6 +38,14 @@ def test_a_folder_is_added_by_glob_and_makes_no_entries(ws):
     assert ws.found("zebra giraffe") == ["- giraffe"]
 
 
+def test_the_deepest_collection_gets_a_file(ws):
+    for path in ("a.md", "docs/b.txt", "docs/old/c.md", "memory/d.md"):
+        ws.write(path, "- zebra\n")
+    ws.settle('[collections.all]\npath = "."\nexclude = ["./docs"]\n')
+    ws.settle('[collections.docs]\npath = "docs/**/*.{md,txt}"\nexclude = ["docs/old"]\n')
+    assert places(ws, "zebra") == [("all", "a.md"), ("daily-notes", "memory/d.md"), ("docs", "docs/b.txt")]
+
+
 def test_a_collection_can_name_part_of_the_notes(ws):
     ws.write("memory/projects/atlas.md", "- Fact: zebra\n")
     ws.commit()

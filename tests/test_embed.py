@@ -1,7 +1,9 @@
 """The cache of vectors, and endpoints. `test_local_models.py` has the real models."""
 
+import sqlite3
 import threading
 import time
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -202,3 +204,35 @@ def test_the_shortlist_by_signs_finds_the_nearest(ws):
         query = found.centred(rows[:5].sum(axis=0) + draw.normal(size=384))
         assert set(found.nearest(query, 5)) == set(range(5))
         assert set(found.nearest(query, 2, among=[3, 4, 77])) == {3, 4}
+
+
+def test_a_text_that_is_refused_does_not_hold_up_the_rest(notes, endpoint):
+    endpoint.script = [lambda texts: (400, "no") if DOG[2:] in texts else endpoint.answer(texts)] * 9
+    done = notes.memory.embed()
+    assert (done.embedded, done.pending) == (1, 1) and notes.warnings[-1].endswith(f"has no vector: {DOG[2:]}")
+
+
+def test_force_keeps_the_vectors_if_the_model_is_down(notes, endpoint):
+    notes.memory.embed()
+    endpoint.script = [(401, "no")]
+    with pytest.raises(gitmem.GitmemError):
+        notes.memory.embed(force=True)
+    assert notes.asked("automobile")[0] == CAR
+
+
+@pytest.mark.parametrize(
+    "damage",
+    ["UPDATE vectors SET value = x'00'", "DELETE FROM meta", "UPDATE signs SET keys = x'0102'", "DELETE FROM vectors"],
+)
+def test_embed_repairs_what_a_search_found_damaged(notes, endpoint, damage):
+    notes.memory.embed()
+    with closing(sqlite3.connect(next((notes.root / ".memory/vectors").iterdir()))) as db, db:
+        db.execute(damage)
+    assert notes.asked("parked") == [CAR]
+    assert notes.memory.embed().embedded == 2 and notes.asked("automobile")[0] == CAR
+
+
+def test_settings_that_cannot_be_read_leave_keywords(notes, user_settings):
+    user_settings("[embedding\n")
+    done = notes.gitmem("query", "parked")
+    assert CAR in done.stdout and "config.toml:1: not valid TOML" in done.stderr

@@ -6,9 +6,8 @@ import pytest
 
 from gitmem.models.local import judge, shelf
 
-OLD = "Working files are backed up to an external drive every Friday"
-NEW = "Everything she saves is now copied to Backblaze within the hour, with no disk to plug in"
-OTHERS = ("Fact: The studio rent is due on the first", "Fact: Prints are made on cotton paper")
+OLD, NEW = "Salaries are paid monthly", "Staff now get their wages every Friday"
+OTHERS = ("Fact: The studio has a red door", "Fact: Prints are made on cotton paper")
 
 
 @pytest.fixture
@@ -30,7 +29,7 @@ def test_a_replacement_in_other_words_is_linked_once(ws, at):
     assert ws.entry(OLD).status == "active"
     consolidate(ws)
     assert ws.entry(NEW).supersedes == (ws.entry(OLD).id,) and ws.entry(NEW).subject == ws.entry(OLD).subject
-    assert ws.found("external drive") == [NEW] and ws.memory.status().unembedded == 0
+    assert ws.found("salaries") == [NEW] and ws.memory.status().unembedded == 0
     assert consolidate(ws).commit is None and ws.status() == [] and ws.warnings == []
     clone = at("clone")
     clone.git("clone", "-q", str(ws.root), ".")
@@ -39,7 +38,7 @@ def test_a_replacement_in_other_words_is_linked_once(ws, at):
 
 
 def test_a_late_middle_goes_between_the_two(ws):
-    last = "Switched her backups from an external drive to a NAS in the cellar"
+    last = "Salaries are paid fortnightly instead of monthly"
     ws.day(1, f"Fact: {OLD}", *OTHERS)
     ws.day(20, f"Fact: {last}")
     consolidate(ws)
@@ -59,12 +58,12 @@ def test_added_entries_are_compared_too(ws):
 
 
 def test_two_subjects_that_people_gave_are_only_asked_about(ws):
-    ws.day(1, f"Fact(backup:drive): {OLD}", *OTHERS)
-    ws.day(9, f"Fact(backup:cloud): {NEW}")
+    ws.day(1, f"Fact(pay:monthly): {OLD}", *OTHERS)
+    ws.day(9, f"Fact(pay:weekly): {NEW}")
     assert consolidate(ws).replaced == ()
     (question,) = ws.memory.review()
     assert (question.older.text, question.newer.text) == (OLD, NEW)
-    assert ws.asked("how are her working files backed up?")[:2] == [NEW, OLD]
+    assert ws.asked("how often are salaries paid?")[:2] == [NEW, OLD]
 
 
 def test_a_link_that_a_person_undid_stays_undone(ws):
@@ -95,12 +94,12 @@ def test_what_both_hold_is_left_alone(ws, old, new):
 
 
 def test_a_restatement_in_other_words_is_merged(ws):
-    first = "Tomas prefers to get bad news in the first line of any report"
+    first = "Always ask Tomas before sending any email to a client"
     ws.day(1, first, *OTHERS)
-    ws.day(9, "Tomas likes any problem put at the very top of a report")
+    ws.day(9, "Tomas wants to approve every client message before it goes out")
     assert len(ws.entries()) == 4
     consolidate(ws)
-    assert len(ws.entries()) == 3 and ws.found("problem top") == [first]
+    assert len(ws.entries()) == 3 and ws.found("approve") == [first]
 
 
 def test_a_push_compares_too(ws, at):

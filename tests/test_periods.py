@@ -24,7 +24,12 @@ FRIDAY = date(2026, 4, 17)
         ("on 2026-03-02", "2026-03-02", "2026-03-02"),
         ("the last week of August 2023", "2023-08-25", "2023-08-31"),
         ("between November and February", "2025-11-01", "2026-02-28"),
-        ("since March", "2026-03-01", "2026-04-17"),
+        ("since March", "2026-03-01", "9999-12-31"),
+        ("after 2025", "2026-01-01", "9999-12-31"),
+        ("before April", "0001-01-01", "2026-03-31"),
+        ("in March last year", "2025-03-01", "2025-03-31"),
+        ("last April", "2025-04-01", "2025-04-30"),
+        ("last winter", "2025-12-01", "2026-02-28"),
         ("in 2025", "2025-01-01", "2025-12-31"),
         ("что было на прошлой неделе", "2026-04-06", "2026-04-12"),
         ("5 марта", "2026-03-05", "2026-03-05"),
@@ -40,7 +45,7 @@ def test_the_days_that_a_question_names(question, first, last):
 @pytest.mark.parametrize(
     "question",
     ["what did May say", "may we march on", "port 2024", "ADR-2026-03", "memory/2026-03-02.md", "in 2048 blocks",
-     "who opens on Tuesday", "2026-02-30", "in April's team"],
+     "who opens on Tuesday", "2026-02-30", "in April's team", "released 2025.1.3", "done in 2000 ms"],
 )  # fmt: skip
 def test_what_only_looks_like_a_date(question):
     assert periods.find(question, FRIDAY, FRIDAY) is None

@@ -47,6 +47,8 @@ def test_the_lifecycle_and_the_filters_come_before_the_cut(labelled, endpoint, m
     assert texts("automobile", as_of="2026-01-02") == ["the car is leased", "lock every shed"]
     assert texts("automobile", at="HEAD~")[0] == "the car is leased"
     assert texts("automobile", project="none") == [] and len(find("automobile", limit=600)) == 600
+    lines = texts("fleet leased", collection="daily-notes", limit=2)
+    assert lines == ["- Decision(fleet): everyone cycles", "- Decision(fleet): the car is leased"]
     then = find("automobile", until="2026-01-02", type="chunk")
     assert [(hit.line_start, hit.stale_lines) for hit in then] == [(1, (1,)), (2, ())]
 
@@ -61,6 +63,7 @@ def test_a_date_in_the_question_steers_the_search(labelled, endpoint):
         assert ws.asked("garage, last week")[0].endswith("oil") and ws.asked("last week")[0].endswith("oil")
         assert ws.asked("what happened on 9 July 2024")[0].endswith("brakes")
         assert ws.asked("what did the garage check today?")[0].endswith("seats")
+        assert ws.asked("garage before 9999-12-31") and not [said for said in ws.warnings if "rebuilding" in said]
         assert embedded or ws.memory.embed()
 
 
@@ -76,7 +79,7 @@ def test_what_was_said_in_the_period_is_shown_below_its_replacement(labelled):
     ("first", "path", "second"),
     [
         ("ask [[Ana Silva]]", "memory/people/ana-silva.md", "- based in Porto"),
-        ("see [her page](people/ana.md)", "memory/people/ana.md", "- based in Porto"),
+        ("see [her page](people/ana%20s.md#top)", "memory/people/ana s.md", "- based in Porto"),
         ("filed under #ledgerwork", "memory/2026-01-09.md", "- #ledgerwork happens in Porto"),
         ("that is Ottoline", "memory/2026-01-09.md", "- Ottoline sits in Porto"),
     ],
@@ -99,11 +102,13 @@ def test_repeats_collapse_but_differences_do_not(ws):
         "## Staging\n- backup port: 5433\n## Production\n- backup port: 5433\n- backup port: 5434\n",
         "- the backup is copied from disk to tape\n- the backup is copied from tape to disk\n",
         "- the backup is encrypted\n- the backup is not encrypted\n",
+        "".join(f"- the backup tape is stored in the cellar at {n} degrees\n" for n in ("-20", "20", "> 20")),
+        "".join(f"- the backup room must stay locked, and that is for {n} guests\n" for n in ("all", "some")),
     ]
     ws.write("memory/2026-01-09.md", "".join(others))
     hits = ws.memory.query("backup", limit=20)
     (beat,) = [hit for hit in hits if "Heartbeat" in hit.text]
-    assert len(hits) == 8 and beat.date == "2026-01-07" and len(beat.duplicates) == 6
+    assert len(hits) == 13 and beat.date == "2026-01-07" and len(beat.duplicates) == 6
     assert "also in memory/2026-01-0" in ws.gitmem("query", "heartbeat").stdout
 
 
@@ -154,7 +159,7 @@ def test_eval_scores_each_mode(labelled, endpoint):
         {"question": "which database?", "current": ["memory/2026-01-02.md:1"], "stale": ["memory/2026-01-01.md:1"]},
         {"question": "automobile", "current": "./memory/2026-01-01.md:2-2"},
         {"question": "port", "current": ["memory/2026-01-02.md:2", "gone.md"], "stale": ["memory/2026-01-01.md:3"]},
-        {"question": "postgres", "current": [ws.entry("use Postgres").id]},
+        {"question": "postgres", "current": [ws.entry("use Postgres").id[6:14]]},
     ]
     ws.write("q.jsonl", "\ufeff" + "".join(json.dumps(row) + "\r\n\r\n" for row in rows))
     search, vsearch, query = ws.json("eval", "q.jsonl", "-n", "1")

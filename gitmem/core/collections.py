@@ -1,7 +1,7 @@
 """Collections: named sets of files that are searched, and what the settings say about them and about folders."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
@@ -68,13 +68,24 @@ def parse(tables: Table, name: str) -> Collection:
     if not path or not path.isprintable():
         raise tables.error(name, f'the collection {name} needs a `path`, such as "docs" or "docs/**/*.md"')
     parts = path.rstrip("/").split("/")
-    first = next((n for n, part in enumerate(parts) if "*" in part or "?" in part), len(parts))
+    first = next((n for n, part in enumerate(parts) if re.search(r"[*?]|\{.*,.*\}", part)), len(parts))
     glob = table.take("glob", [], 'a list of patterns, such as ["**/*.md"]')
     if rest := "/".join(parts[first:]):
         glob = [f"{rest}/{pattern}" for pattern in glob] or [rest]
     exclude = table.take("exclude", [], 'a list of patterns, such as ["drafts"]')
     folder = "/".join(parts[:first]) or ("/" if path.startswith("/") else ".")
-    return Collection(name, folder, tuple(glob or DEFAULT_GLOB), tuple(exclude), about(table))
+    # A pattern may also be written from the workspace, as those of the setting `exclude` are.
+    exclude += [p.removeprefix(f"{folder}/") for p in exclude if p.startswith(f"{folder}/")]
+    return Collection(name, folder, _spelled_out(glob or DEFAULT_GLOB), _spelled_out(exclude), about(table))
+
+
+def _spelled_out(patterns: Iterable[str]) -> tuple[str, ...]:
+    """`*.{md,txt}` is two patterns."""
+    found: list[str] = []
+    for pattern in patterns:
+        choice = re.fullmatch(r"(?s)([^{]*)\{([^{}]*)\}(.*)", pattern)
+        found += [choice[1] + part + choice[3] for part in choice[2].split(",")] if choice else [pattern]
+    return tuple(pattern.removeprefix("./") for pattern in found)
 
 
 def about(table: Table) -> About:

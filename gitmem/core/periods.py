@@ -29,6 +29,7 @@ _COUNT = rf"(\d{{1,3}}|an?|a few|few|a couple of|couple of|{'|'.join(_NUMBERS)})
 _MONTH = "(" + "|".join(f"{name}|{name[:3]}" for name in MONTHS) + r"|sept)\b\.?"
 _DAY, _YEAR = r"(\d\d?)(?:st|nd|rd|th)?\b", r"(?:,? (?:of )?((?:19|20)\d\d)\b)?"
 _PART = r"(?:(early|beginning|start|first week|mid|middle|late|end|last week)(?: of)?[ -])?"
+_ONE_DAY = timedelta(1)
 Span = tuple[date, date]
 
 
@@ -36,7 +37,7 @@ class Period(NamedTuple):
     first: date
     last: date
     rest: str  # the question without the words that name the days
-    written: bool  # they are a date that a note could spell out too, and not relative to today
+    written: str  # those words, if they are a date that a note could spell out too, and not relative to today
 
     def nearness(self, day: str | None) -> float:
         """1 for a day inside it, falling off outside."""
@@ -55,6 +56,8 @@ def find(question: str, today: date, latest: date) -> Period | None:
     """A date without a year is the last such by `latest`, the day of the newest note."""
     for foreign, english in _IN_ENGLISH.items():
         question = re.sub(rf"(?i)(?<![a-zа-я])(?:{foreign})(?![a-zа-я])", f" {english} ", question)
+    named_year = rf"(?i)\b({_MONTH}(?: {_DAY})?|{'|'.join(_SEASONS)}),? (?:of )?(?P<which>last|this) year\b"
+    question = re.sub(named_year, lambda m: f"{m[1]} {today.year - (m['which'].lower() == 'last')}", question)
     found: list[tuple[int, int, Span, bool]] = []
     for pattern, written, read in _readers(today, latest):
         for match in re.finditer(rf"(?i)(?<![a-z0-9а-я_./#-])(?:{pattern})(?![a-z0-9а-я_-])", question):
@@ -67,13 +70,16 @@ def find(question: str, today: date, latest: date) -> Period | None:
         return None
     found.sort()
     first, last = min(span[0] for _, _, span, _ in found), max(span[1] for _, _, span, _ in found)
-    lead = re.search(r"(?i)\b(?:(since|after)|(before|until|by))\s+(?:the\s+)?$", question[: found[0][0]])
+    lead = re.search(r"(?i)\b(since|after|before|until|by)\s+(?:the\s+)?$", question[: found[0][0]])
     if lead and len(found) == 1:
-        first, last = (first, max(last, today)) if lead[1] else (date.min, last if lead[2] != "before" else first)
+        next_day, eve = min(last, date.max - _ONE_DAY) + _ONE_DAY, max(first, date.min + _ONE_DAY) - _ONE_DAY
+        open_ended = {"since": (first, date.max), "after": (next_day, date.max), "before": (date.min, eve)}
+        first, last = open_ended.get(lead[1].lower(), (date.min, last))
+    phrase = " ".join(question[start:end] for start, end, _, written in found if written)
     for start, end, _, _ in reversed(found):
         before = re.sub(r"(?i)\b(?:in|on|during|since|from|over|of|в)\s+(?:the\s+)?$", "", question[:start])
         question = f"{before} {question[end:]}"
-    return Period(first, last, " ".join(question.split()), any(written for *_, written in found))
+    return Period(first, last, " ".join(question.split()), phrase)
 
 
 def _readers(today: date, latest: date) -> Iterator[tuple[str, bool, Callable[..., Span]]]:
@@ -99,6 +105,11 @@ def _readers(today: date, latest: date) -> Iterator[tuple[str, bool, Callable[..
     def season(name: str, year: str | None) -> Span:
         return _months(day(year, str(_SEASONS[name]), "1")[0], 3)
 
+    def last(first_month: str, count: int) -> Span:
+        """The latest that is over."""
+        spans = (_months(date(today.year - back, int(first_month), 1), count) for back in range(3))
+        return next(span for span in spans if span[1] < today)
+
     def ago(count: str, unit: str) -> Span:
         then = today - timedelta(_number(count) * _LENGTHS[unit])
         slack = timedelta(_LENGTHS[unit] // 2 + ("few" in count or "couple" in count) * _LENGTHS[unit])
@@ -112,7 +123,8 @@ def _readers(today: date, latest: date) -> Iterator[tuple[str, bool, Callable[..
         return then, then
 
     unit = "(day|week|month|year)s?"
-    yield r"(\d{4})[-/.年] ?(\d\d?)[-/.月] ?(\d\d?)[日号]?", True, day
+    yield r"(\d{4})[-/年] ?(\d\d?)[-/月] ?(\d\d?)[日号]?", True, day
+    yield r"(\d{4})\.(\d\d)\.(\d\d)", True, day  # 2025.1.3 is a version
     yield rf"{_DAY} (?:of )?{_MONTH}{_YEAR}", True, lambda d, m, y: day(y, m, d)
     yield rf"{_MONTH} (?:the )?{_DAY}{_YEAR}", True, lambda m, d, y: day(y, m, d)
     yield r"(\d\d?)月(\d\d?)[日号]", True, lambda m, d: day(None, m, d)
@@ -131,14 +143,17 @@ def _readers(today: date, latest: date) -> Iterator[tuple[str, bool, Callable[..
     yield rf"(?:between|from) {_MONTH} (?:and|to) {_MONTH}{_YEAR}", True, months
     # April, May and June are people too, and "march" is a verb: a month needs a year, or a word before it.
     yield rf"{_PART}{_MONTH},? (?:of )?((?:19|20)\d\d)", True, month
-    cue = r"(?:(?<=\bin )|(?<=\bsince )|(?<=\bduring )|(?<=\buntil )|(?<=\bbetween )|last |this )"
-    yield rf"{cue}(?:the )?{_PART}{_MONTH}(?!['’]s)()", True, month
+    cue = "(?:" + "|".join(rf"(?<=\b{word} )" for word in ("in", "since", "during", "until", "before", "after")) + ")"
+    yield rf"last {_MONTH}(?!['’]s)", True, lambda name: last(str(_month(name)), 1)
+    yield rf"(?:{cue}|this )(?:the )?{_PART}{_MONTH}(?!['’]s)()", True, month
     yield rf"{_PART[:-1]}{_MONTH}(?!['’]s)()", True, month
-    yield r"()(january|february|(?-i:March)|july|september|october|november|december)()", True, month
+    yield r"()(january|february|(?-i:March|August)|july|september|october|november|december)()", True, month
     yield rf"({'|'.join(_SEASONS)}),? (?:of )?((?:19|20)\d\d)", True, season
-    yield r"(?:last|this) (spring|summer|autumn|fall|winter)()", False, season
+    yield r"last (spring|summer|autumn|fall|winter)", False, lambda name: last(str(_SEASONS[name]), 3)
+    yield r"this (spring|summer|autumn|fall|winter)()", False, season
     yield r"(?:in|during) (q[1-4])()", True, season
-    yield r"(?:(?<=\bin )|(?<=\bsince )|(?<=\bduring ))((?:19|20)\d\d)", True, whole_year
+    yield r"between (20\d\d) and (20\d\d)", True, lambda a, b: (whole_year(a)[0], whole_year(b)[1])
+    yield rf"{cue}((?:19|20)\d\d)(?! ?(?:ms|s|px|[kmg]b|milli\w+|sec\w*|steps|rows|lines)\b)", True, whole_year
     yield rf"{_COUNT} {unit} ago", False, ago
     yield rf"(?:last|past|previous) {_COUNT} {unit}", False, past
     yield r"(?:past|(?<=\bthe )last) ()(week|month|year)(?! of\b)", False, past

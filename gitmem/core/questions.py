@@ -26,10 +26,13 @@ class Asked(NamedTuple):
     stale: tuple[Place, ...]
 
 
-def parse(path: str, data: bytes) -> list[Asked]:
+def parse(path: str, data: bytes, root: str) -> list[Asked]:
+    """A place may be given from the workspace, whose folder is `root`, or in full."""
     try:
         lines = re.split(r"\r\n|\r|\n", decode(path, data)[0])
-        found = [_asked(number, line) for number, line in enumerate(lines, 1) if line.strip()[:1] not in ("", "#")]
+        found = [
+            _asked(number, line, root) for number, line in enumerate(lines, 1) if line.strip()[:1] not in ("", "#")
+        ]
     except Unreadable as error:
         raise GitmemError(str(error.at(path))) from None
     if not found:
@@ -37,24 +40,25 @@ def parse(path: str, data: bytes) -> list[Asked]:
     return found
 
 
-def _asked(number: int, line: str) -> Asked:
+def _asked(number: int, line: str, root: str) -> Asked:
     try:
         row = json.loads(line.strip().lstrip("\ufeff"))
     except (ValueError, RecursionError) as error:
         raise Unreadable(number, f"not valid JSON ({getattr(error, 'msg', 'too long or deep')}); {_SHAPE}") from None
     if not (isinstance(row, dict) and isinstance(row.get("question"), str) and row["question"].strip()):
         raise Unreadable(number, f"it has no `question`; {_SHAPE}")
-    current, stale = (_places(number, key, row.get(key) or []) for key in ("current", "stale"))
+    current, stale = (_places(number, key, row.get(key) or [], root) for key in ("current", "stale"))
     if not current:
         raise Unreadable(number, f"it has no `current` answer; {_SHAPE}")
     return Asked(number, row["question"], current, stale)
 
 
-def _places(number: int, key: str, given: object) -> tuple[Place, ...]:
+def _places(number: int, key: str, given: object, root: str) -> tuple[Place, ...]:
     given = [given] if isinstance(given, str) else given
     if not (isinstance(given, list) and all(isinstance(text, str) for text in given)):
         raise Unreadable(number, f"`{key}` must be a list of places, as PATH, PATH:LINE, PATH:A-B or an entry's id")
-    return tuple(dict.fromkeys(_place(text.strip().replace("\\", "/").removeprefix("./")) for text in given))
+    texts = (text.strip().replace("\\", "/").removeprefix("./").removeprefix(f"{root}/") for text in given)
+    return tuple(dict.fromkeys(map(_place, texts)))
 
 
 def _place(text: str) -> Place:

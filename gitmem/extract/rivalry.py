@@ -33,7 +33,9 @@ def odds(old: Claim, new: Claim, standing: Sequence[float]) -> Odds:
     """`standing` is how the one stood out among all that share words with the other: score, rarity and margin."""
     a, b = old.stems, new.stems
     overlap = len(a & b) / max(1, min(len(a), len(b)))
-    if (overlap < LEAST_OVERLAP and not new.former & a) or are_two_things(old, new):
+    if overlap < LEAST_OVERLAP and not new.former & a:
+        return Odds(0.0, 0.0)
+    if are_two_things(old, new) or are_under_two_headings(old, new):
         return Odds(0.0, 0.0)
     if _is_reordered(old, new):
         return Odds(0.0, 1.0)
@@ -92,11 +94,14 @@ def are_two_things(old: Claim, new: Claim) -> bool:
         return True
     narrower = old.purpose - b or new.purpose - a
     opposite = old.bounds and new.bounds and old.bounds.isdisjoint(new.bounds)
-    # "Port: 80" and "Works from home" are about whatever they stand under.
-    dependent = all(claim.leans or len(set(claim.words) - claim.values - claim.names) <= 3 for claim in (old, new))
-    elsewhere = dependent and old.context - b and new.context - a
     besides = re.search(r"(?i)\b(?:also|as well|in addition|тоже|также)\b|\btoo(?:$|[.,;])", new.body)
-    return bool(narrower or opposite or elsewhere or besides) and not (new.former & a)
+    return bool(narrower or opposite or besides) and not (new.former & a)
+
+
+def are_under_two_headings(old: Claim, new: Claim) -> bool:
+    """Lines like "Port: 80" and "Works from home" are about whatever they stand under."""
+    dependent = all(claim.leans or len(set(claim.words) - claim.values - claim.names) <= 3 for claim in (old, new))
+    return bool(dependent and old.context - new.stems and new.context - old.stems) and not (new.former & old.stems)
 
 
 def features(old: Claim, new: Claim) -> list[float]:

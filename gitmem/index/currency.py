@@ -56,7 +56,7 @@ def reorder(method: Keywords, found: list[Ranked], fetch: Fetch) -> list[Ranked]
 
 def with_replacements_first(found: list[Ranked]) -> list[Ranked]:
     """In order of score. Whatever else spoke for a stale hit, it comes after what replaced it."""
-    scores = {item.hit.entry.id: item.score for item in found if item.hit.entry}
+    scores = {item.says: item.score for item in sorted(found, key=lambda item: item.score)}
     for item in found:
         least = min((scores[other.id] for other in item.hit.replaced_by if other.id in scores), default=None)
         if least and item.is_stale and item.score >= least:

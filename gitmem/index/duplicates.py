@@ -9,15 +9,17 @@ from gitmem.core import clues, passages, terms
 from gitmem.index.ranked import Ranked
 
 ALIKE = 0.85  # of two texts' words, the share that both must have
-SHORT = 6  # words, below which a line means something else under another heading
+SHORT = 8  # words, below which a line means something else under another heading
 MAX_NAMED = 20
+_FILLERS = {"a", "an", "the", "again", "also", "still", "just"}
 _TELLING = {"no", "not", "never", "t", "without", "before", "after", "over", "from", "to", "не", "不", "没"}
 
 
 class _Wording(NamedTuple):
-    exact: tuple[object, ...]  # what must be equal: numbers, names and negations, in their order
+    exact: tuple[object, ...]  # what must be equal: numbers, signs, names and negations, in their order
     words: tuple[str, ...]
     heading: frozenset[str]
+    is_named: bool  # its heading has several words with capitals, as "Project Apollo" does
 
 
 def collapse(found: list[Ranked], query: str, *, newest: bool) -> list[Ranked]:
@@ -49,11 +51,16 @@ def _one_of(group: list[Ranked], newest: bool) -> Ranked:
 def _wording(item: Ranked) -> _Wording:
     text = passages.body(item.hit.text)
     words = terms.words(text)
-    marked = re.findall(r"(?<=\w )[A-ZА-Я]\w*|\w*\d\w*|^\w+(?=:)", text)
+    marked = re.findall(r"(?<=\w )[A-ZА-Я]\w*|[-+−]?\w*\d\w*|^\w+(?=:)|[^\w\s.,;:!'’\"“”()*_—–-]", text)
     telling = [word for word in words if word in _TELLING]
-    heading = frozenset(clues.stems(re.sub(r"\d{4}-\d\d-\d\d", "", (item.hit.heading or "").rpartition(" > ")[2])))
-    kept = tuple(clues.stem(word) for word in words if word not in terms.STOP_WORDS) or (text,)
-    return _Wording((item.is_stale, *map(str.lower, marked), *telling), kept, heading)
+    title = re.sub(r"\d{4}-\d\d-\d\d|\d\d?:\d\d", "", (item.hit.heading or "").rpartition(" > ")[2])
+    kept = tuple(clues.stem(word) for word in words if word not in _FILLERS) or (text,)
+    return _Wording(
+        (item.is_stale, *map(str.lower, marked), *telling),
+        kept,
+        frozenset(clues.stems(title)),
+        bool(re.search(r"\w [A-ZА-Я][a-zа-я]", title)),
+    )
 
 
 def _are_alike(first: _Wording, second: _Wording, asked: set[str]) -> bool:
@@ -65,4 +72,4 @@ def _are_alike(first: _Wording, second: _Wording, asked: set[str]) -> bool:
     if first.heading == second.heading:
         return True
     elsewhere = (first.heading ^ second.heading) & asked or clues.are_two_places(first.heading, second.heading)
-    return len(a) >= SHORT and not elsewhere
+    return len(a) >= SHORT and not elsewhere and not (first.is_named or second.is_named)

@@ -44,7 +44,7 @@ class Evidence:
         if period := self.question.period:  # what was said then must not be cut off by better matches from other days
             since, until = str(period.first), str(period.last)
             then = replace(
-                self.filters, since=max(since, self.filters.since or ""), until=min(until, self.filters.until or "9")
+                self.filters, since=max(since, self.filters.since or ""), until=min(until, self.filters.until or until)
             )
             if (then.since or "") <= (then.until or ""):
                 self._gather(then, depth // 2)

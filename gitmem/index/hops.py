@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from urllib.parse import unquote
 
 from gitmem.core import terms
 from gitmem.core.text import slug
@@ -36,7 +37,7 @@ def follow(evidence: Evidence, best: Sequence[int]) -> dict[int, float]:
 
 
 def _bridges(evidence: Evidence, text: str, asked: set[str]) -> Iterator[tuple[float, list[int]]]:
-    links = [wiki or markdown for wiki, markdown in re.findall(_LINK, text)]
+    links = [wiki or unquote(markdown) for wiki, markdown in re.findall(_LINK, text)]
     for target in links[:MAX_BRIDGES]:
         yield LINK, _in_note(evidence.catalog, target)
     words = [

@@ -8,12 +8,20 @@ from gitmem.index.hit import Hit
 
 class Ranked:
     def __init__(
-        self, hit: Hit, key: str | None, score: float = 0.0, document: int = 0, *, lasting: bool = False
+        self,
+        hit: Hit,
+        key: str | None,
+        score: float = 0.0,
+        document: int = 0,
+        *,
+        lasting: bool = False,
+        says: str | None = None,
     ) -> None:
         self.hit, self.score = hit, score
         self.key = key  # of the statement, for a chunk
         self.document = document  # that matched, which may be what the hit has replaced; 0 if none did
         self.lasting = lasting  # an active entry, or a line that came near to making one
+        self.says = says  # the id of the entry that it is, or is a line of
         self.factors: dict[str, float] = {}
 
     def scale(self, reason: str, factor: float) -> None:

@@ -53,24 +53,41 @@ class Resolver:
                 entry = seen_on(catalog, stored, day)
                 if (not entry or entry.superseded_by) and stored.id not in heads:
                     heads[stored.id] = _in_its_place(catalog, stored, day)
-                hits = self._standing_for(chunk, entry, heads.get(stored.id, ()))
-                yield from (Ranked(hit, None, score, document) for hit in hits)
+                for hit, meant in self._standing_for(chunk, entry, heads.get(stored.id, ())):
+                    yield Ranked(hit, None, score, document, says=meant.id if meant else None)
 
-    def _standing_for(self, chunk: Chunk | None, entry: Entry | None, current: tuple[Entry, ...]) -> Iterator[Hit]:
+    def _standing_for(
+        self, chunk: Chunk | None, entry: Entry | None, current: tuple[Entry, ...]
+    ) -> Iterator[tuple[Hit, Entry | None]]:
+        """Each hit with the entry that it is, or says."""
         filters = self.filters
-        # What replaced a match is the answer, even if it shares no word with the question.
-        yield from (self._entry_hit(other) for other in current if filters.admits(other))
+        for other in current:  # what replaced a match is the answer, even if it shares no word with the question
+            if filters.admits(other):
+                yield self._entry_hit(other), other
+            elif filters.only_chunks and (said := self._line_of(other)):
+                yield _chunk_hit(said), other
         if not entry:  # a line without a date of its own is as late as its entry
-            yield from [_chunk_hit(chunk)] if chunk and chunk.date else []
+            yield from [(_chunk_hit(chunk), None)] if chunk and chunk.date else []
         elif filters.admits(entry):
-            yield replace(self._entry_hit(entry, chunk), replaced_by=current)
+            yield replace(self._entry_hit(entry, chunk), replaced_by=current), entry
         elif chunk and entry.status == "active":
-            yield _chunk_hit(chunk)
+            yield _chunk_hit(chunk), entry
         elif chunk and (
             any((filters.only_chunks, filters.include_inactive, filters.since, filters.until))
             or (entry.status != "retracted" and self.is_asked_about(chunk.date))
         ):
-            yield replace(_chunk_hit(chunk), stale_lines=tuple(range(chunk.line, chunk.last + 1)), replaced_by=current)
+            stale = tuple(range(chunk.line, chunk.last + 1))
+            yield replace(_chunk_hit(chunk), stale_lines=stale, replaced_by=current), entry
+
+    def _line_of(self, entry: Entry) -> Chunk | None:
+        keys = {row.key for row in self.catalog.ledger.about(entry.id)}
+        chunks = self.catalog.chunks_of(entry.source_path or "")
+        return next((chunk for chunk in chunks if chunk.key in keys and self._admits(chunk)), None)
+
+    def _admits(self, chunk: Chunk) -> bool:
+        filters = self.filters
+        is_later = filters.as_of and (chunk.date or "9")[:10] > filters.as_of[:10]
+        return filters.admits_date(chunk.date) and filters.admits_collection(chunk.collection) and not is_later
 
     def fetch(self, name: str) -> Ranked | None:
         """What stands for an entry's id or a statement's key today, as a hit that matched nothing."""
@@ -79,13 +96,11 @@ class Resolver:
         if stored := next(filter(None, map(catalog.entries.get, [name, *(row.entry or "" for row in rows)])), None):
             found = filter(None, [seen_on(catalog, stored, day), *_in_its_place(catalog, stored, day)])
             entry = next((entry for entry in found if entry.status == "active" and filters.admits(entry)), None)
-            return Ranked(self._entry_hit(entry), None, lasting=True) if entry else None
+            return Ranked(self._entry_hit(entry), None, lasting=True, says=entry.id) if entry else None
         if not rows or filters.only_entries:
             return None
         chunk = next((chunk for chunk in catalog.chunks_of(rows[-1].path) if chunk.key == name), None)
-        if not (chunk and filters.admits_date(chunk.date) and filters.admits_collection(chunk.collection)):
-            return None
-        return None if day and (chunk.date or "9")[:10] > day[:10] else Ranked(_chunk_hit(chunk), name, lasting=True)
+        return Ranked(_chunk_hit(chunk), name, lasting=True) if chunk and self._admits(chunk) else None
 
     def _entry_hit(self, entry: Entry, source: Chunk | None = None) -> Hit:
         first, last = self.catalog.entries.lines(entry.path)

@@ -25,7 +25,7 @@ WEIGHTS = {
     "meaning_in_file": (0.0, 3.0),
     "reply": (2.0, 2.2),  # the similarity of a question just above it
     "speaker": (1.0, 2.6),  # it begins with a name that the question has
-    "period": (4.0, 3.0),  # it was written in or near the days that the question names
+    "period": (4.0, 3.0),  # it was written in or near the days that the question names, or names them too
     "time": (0.7, 1.6),  # the question asks when, and it says
     "detail": (0.5, 0.8),  # it has a name, a number or a quotation
     "asking": (-0.6, -0.8),  # it is a question itself
@@ -120,9 +120,11 @@ class _Scores:
 
 def _of_text(text: str, evidence: Evidence) -> dict[str, float]:
     first = re.match(r"\W*(\w*)", text.lower())
-    needed = evidence.question.needed
-    return {
-        "exact": bool(needed) and needed <= set(clues.stems(text)),
+    needed, period = evidence.question.needed, evidence.question.period
+    spelled = set(clues.stems(period.written if period else ""))
+    stems = set(clues.stems(text) if needed or spelled else ())
+    return ({"period": 1.0} if spelled and spelled <= stems else {}) | {
+        "exact": bool(needed) and needed <= stems,
         "speaker": bool(first and first[1] in evidence.question.names),
         "time": bool(re.search(_ASKS_WHEN, evidence.texts[0]) and re.search(_SAYS_WHEN, text)),
         "detail": bool(re.search(r'[a-zа-я] [A-ZА-Я]\w|\d|["“«]', text)),

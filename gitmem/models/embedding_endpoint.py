@@ -13,7 +13,7 @@ import numpy as np
 import openai
 
 from gitmem.models.endpoint import TOO_LONG, run
-from gitmem.models.reply import Unavailable, quoted
+from gitmem.models.reply import Refused, Unavailable, quoted
 
 if TYPE_CHECKING:
     from gitmem.models.embedding import Hosted
@@ -44,7 +44,8 @@ async def _vectors(model: Hosted, texts: Sequence[str], patient: bool) -> list[t
         detail = error.body.get("message", error.body) if isinstance(error.body, dict) else error.body
         advice = {401: model.variable, 403: model.variable, 404: "the model's name and the URL"}.get(error.status_code)
         said = f"{model.name} answered {error.status_code} ({quoted(detail, model.key)})"
-        raise Unavailable(f"{said}; check {advice}" if advice else said) from None
+        failure = Refused if error.status_code in (400, 413, 422) else Unavailable
+        raise failure(f"{said}; check {advice}" if advice else said) from None
     except openai.OpenAIError as error:
         raise Unavailable(f"{model.name} cannot be reached: {quoted(error.__cause__ or error, model.key)}") from None
 
@@ -82,6 +83,6 @@ def _read(model: Hosted, body: bytes, count: int) -> Any:
     except (ValueError, LookupError, TypeError, AttributeError, RecursionError):
         shown = quoted(body[:2_000].decode(errors="replace"), model.key)
         raise Unavailable(f"the answer of {model.name} has no vectors: {shown}") from None
-    if rows.ndim != 2 or len(rows) != count or not rows.size or not np.isfinite(rows).all():
+    if rows.ndim != 2 or len(rows) != count or not (np.abs(rows) < 1e15).all() or not rows.any(axis=1).all():
         raise Unavailable(f"{model.name} did not give one vector for each of {count} texts")
     return rows

@@ -29,6 +29,10 @@ class Unavailable(GitmemError):
     """Another request would fare no better just now."""
 
 
+class Refused(Unavailable):
+    """The fault may be in one of the texts that were sent."""
+
+
 def quoted(message: object, key: str = "") -> str:
     """Someone else's words, fit for one line of ours."""
     text = str(message)[:2_000]

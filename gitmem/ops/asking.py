@@ -1,7 +1,7 @@
 """`query` and `vsearch`. Whatever is missing or down, one line says so, and the rest goes on without it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from gitmem.core import secrets
@@ -34,9 +34,13 @@ class Steps:
 
 def ask(workspace: Workspace, text: str, wanted: Wanted, steps: Steps) -> list[Hit]:
     text, wanted = lookup.checked_search(workspace, text, wanted)
-    found = embedders.candidates(workspace)
     if not text.strip():
         return lookup.search(workspace, text, wanted)
+    try:
+        found, _ = embedders.candidates(workspace), embedders.reranker()
+    except GitmemError as error:
+        workspace.warn(f"searching by keywords alone, as the settings of the models cannot be used: {error}")
+        return _Asking(workspace, text, wanted, replace(steps, rerank=False)).by_keywords()
     asking = _Asking(workspace, text, wanted, steps)
     usable = embedders.with_vectors(workspace, found)
     trouble = None if usable and usable[0][0] is found[0] else embedders.why_none(workspace, found[0])
@@ -63,15 +67,14 @@ class _Asking:
         self.wordings = self._wordings()
 
     def _wordings(self) -> list[str]:
-        if not (settings.load().expand if self.steps.expand is None else self.steps.expand):
-            return []
-        from gitmem.ops import expansion
-
         try:
-            return expansion.wordings(self.workspace, self.text)
-        except Unavailable as error:
+            if settings.load().expand if self.steps.expand is None else self.steps.expand:
+                from gitmem.ops import expansion
+
+                return expansion.wordings(self.workspace, self.text)
+        except GitmemError as error:
             self.workspace.warn(f"the query was not expanded: {error}")
-            return []
+        return []
 
     def by_keywords(self) -> list[Hit]:
         reranker = self._reranker(expected=False)
@@ -92,7 +95,7 @@ class _Asking:
             texts = [text if embedder.is_local else secrets.redact(text) for text in (gist, *self.wordings)]
             rows, long = embedder.embed(ANCHORS[:check], texts)
             if check and not space.is_from(rows[0]):
-                stored.doubt(True)
+                stored.doubt("model")
                 raise Unavailable(f"{embedder.name} is no longer the model that made the vectors; run `gitmem embed`")
             if long:
                 self.workspace.warn(f"the query does not fit the window of {embedder.name}, and was read in parts")

@@ -3,15 +3,16 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from gitmem.core import passages
 from gitmem.core.problems import check_limit
-from gitmem.core.text import count
+from gitmem.core.text import count, shorten
 from gitmem.index.catalog import with_catalog
 from gitmem.index.passages import Passages
 from gitmem.models.embedding import Embedder
 from gitmem.models.local import shelf
-from gitmem.models.reply import Unavailable
+from gitmem.models.reply import Refused, Unavailable
 from gitmem.ops import embedders
 from gitmem.store import vectors
 from gitmem.store.vectors import Damaged, Vectors
@@ -21,6 +22,7 @@ BATCH, PAGE = (
     200,
     10_000,
 )  # passages to a transaction, which an interrupted run resumes from; and to a look at the index
+MAX_REFUSED = 20  # beyond this, the fault is not in the texts
 SPARE, SPARE_SHARE = 1_000, 0.1  # vectors of text that is gone are kept up to here, as it may be on another branch
 
 
@@ -44,8 +46,10 @@ def embed(workspace: Workspace, model: str | None, limit: int | None, *, force: 
                 embedder.fetch(workspace.progress)
                 if not embedder.is_local:
                     workspace.warn(f"text without a vector is sent to {embedder.name}")
-                for identity in [embedder.identity(), *vectors.others(workspace, [])] if force else []:
-                    vectors.delete(workspace, identity or "")
+                if force:
+                    embedder.embed(["Is the model there?"])  # or the vectors would be lost for nothing
+                    for identity in vectors.others(workspace, []):
+                        vectors.delete(workspace, identity)
                 done = _fill(workspace, embedder, limit)
                 break
             except Unavailable as error:
@@ -110,22 +114,22 @@ def _fill_in(workspace: Workspace, stored: Vectors, embedder: Embedder, limit: i
 
     wanted = with_catalog(workspace, lambda catalog: Passages(catalog).all_by_age(), thorough=True)
     known = stored.keys()
-    if known and (wanted.keys() - known or stored.is_doubted()):
+    if known and (wanted.keys() - known or stored.is_doubted("model")):
         if not space.Space(stored).is_from(embedder.embed(space.ANCHORS[:1])[0][0]):
             workspace.warn(f"{embedder.name} is no longer the model that made the vectors, so all are made again")
             known = set()
-        stored.doubt(False)
+        stored.doubt("model", False)
     todo = [document for key, document in wanted.items() if key not in known][:limit]
     if todo and not known:
         space.begin(stored, embedder.embed(space.ANCHORS)[0])
-    cached, long = len(known & wanted.keys()), 0
+    cached, long, refused = len(known & wanted.keys()), 0, list[str]()
     for number, texts in enumerate(_batches(workspace, todo)):
         workspace.progress("Embedding", number * BATCH, len(todo))
         # A note may have changed since the list was made, so each key comes from the text again.
-        if batch := {key: text for text in texts if (key := passages.key(text)) not in known}:
-            rows, cut = embedder.embed(list(batch.values()))
-            space.Space(stored).add(list(batch), rows)
-            known.update(batch)
+        batch = [text for text in dict.fromkeys(texts) if passages.key(text) not in known]
+        for part, rows, cut in _embedded(workspace, embedder, batch, refused):
+            space.Space(stored).add(keys := list(map(passages.key, part)), rows)
+            known.update(keys)
             long += cut
     workspace.progress("Embedding", len(todo), len(todo))
     if long:
@@ -134,6 +138,23 @@ def _fill_in(workspace: Workspace, stored: Vectors, embedder: Embedder, limit: i
         stored.remove(gone)
     pending = len(wanted.keys() - known)
     return len(wanted) - cached - pending, cached, pending
+
+
+def _embedded(
+    workspace: Workspace, embedder: Embedder, texts: list[str], refused: list[str]
+) -> Iterator[tuple[list[str], Any, int]]:
+    """Parts of the texts with their vectors. One text that an endpoint refuses must not hold up the others."""
+    try:
+        yield from [(texts, *embedder.embed(texts))] if texts else []
+    except Refused as error:
+        if len(texts) > 1:
+            for half in (texts[: len(texts) // 2], texts[len(texts) // 2 :]):
+                yield from _embedded(workspace, embedder, half, refused)
+            return
+        refused += texts
+        if len(refused) > MAX_REFUSED:
+            raise
+        workspace.warn(f"{error}, so this has no vector: {shorten(texts[0], 80)}")
 
 
 def _batches(workspace: Workspace, documents: list[int]) -> Iterator[list[str]]:

@@ -3,11 +3,13 @@
 import statistics
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
 from gitmem.core import questions
+from gitmem.core.entry import Entry
 from gitmem.core.problems import GitmemError, Problem, Unreadable, check_limit
 from gitmem.core.questions import Asked, Place
 from gitmem.index.catalog import Catalog, with_catalog
@@ -52,7 +54,7 @@ def evaluate(workspace: Workspace, path: Path, modes: Sequence[str], limit: int)
             raise Unreadable(None, "no such file")
     except Unreadable as error:
         raise GitmemError(str(error.at(str(path)))) from None
-    asked = questions.parse(str(path), data)
+    asked = questions.parse(str(path), data, str(workspace.root))
     if long := next((one for one in asked if len(one.question) > lookup.MAX_QUERY), None):
         raise GitmemError(
             str(Problem(str(path), long.line, f"longer than the limit of {lookup.MAX_QUERY:,} characters"))
@@ -74,13 +76,19 @@ def _entries_at(catalog: Catalog, file: str, asked: list[Asked]) -> dict[Place, 
     for one in asked:
         for place in (place for place in (*one.current, *one.stale) if place not in found):
             chunks = [c for c in catalog.chunks_of(place.path) if place.meets(Place(c.path, c.line, c.last))]
-            named = catalog.entries.get(place.path) or catalog.entries.at(place.path)
+            named = None if chunks else _entry_named(catalog, place.path)
             found[place] = {entry.id for entry in (named, *map(catalog.entry_of_chunk, chunks)) if entry}
             if not (chunks or named):
                 catalog.workspace.warn(
                     str(Problem(file, one.line, f"nothing in {place.path} is indexed at that place"))
                 )
     return found
+
+
+def _entry_named(catalog: Catalog, name: str) -> Entry | None:
+    with suppress(GitmemError):
+        return lookup.by_id(catalog.entries, name)
+    return None
 
 
 def _outcome(

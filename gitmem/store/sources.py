@@ -27,7 +27,8 @@ class Sources:
                 self._add(collection, str(config.file()))
         except (GitmemError, OSError) as error:
             self.problems.append(Problem(str(config.file()), None, f"its collections are left out: {error}"))
-        self.added = [collection for collection in self.collections.values() if collection.folder is not None]
+        added = (collection for collection in self.collections.values() if collection.folder is not None)
+        self.added = sorted(added, key=lambda collection: -len(collection.folder or ""))  # the deepest gets a file
 
     def _of_the_user(self) -> list[Collection]:
         tables, found = config.read().table("collections"), []
@@ -73,7 +74,12 @@ class Sources:
             return BANK if role else None
         if path in CORE_FILES:
             return CORE
-        return next((added.name for added in self.added if added.holds(path)), NOTES if role else None)
+        found = next((added for added in self.added if added.holds(path)), None)
+        if role and not (
+            found and any(f"{found.folder}/".startswith(f"{f}/" if f else "") for f in self.settings.notes)
+        ):
+            return NOTES  # a collection that only lies above the notes does not take them
+        return found.name if found else None
 
     def _is_barred(self, path: str) -> bool:
         return f"{path}/".startswith(f"{self._root}/") if path.startswith("/") else self.settings.excludes(path)

@@ -43,19 +43,21 @@ class Vectors:
                 self.db.execute(f"DELETE FROM {table}")
             self.db.execute("INSERT INTO meta VALUES ('anchors', ?)", (anchors,))
 
-    def doubt(self, doubted: bool) -> None:
-        """A search has found that the model gives other vectors now, so the next `embed` must ask it too."""
+    def doubt(self, what: str, doubted: bool = True) -> None:
+        """A search leaves word for the next `embed`: that they are "damaged", or that the "model" has changed."""
         with suppress(sqlite3.DatabaseError), self.db:
-            self.db.remember("doubted", "yes" if doubted else None)
+            self.db.remember(f"doubt {what}", "yes" if doubted else None)
 
-    def is_doubted(self) -> bool:
-        return bool(self._rows("SELECT 1 FROM meta WHERE key = 'doubted' AND value IS NOT NULL"))
+    def is_doubted(self, what: str) -> bool:
+        return bool(self._rows(f"SELECT 1 FROM meta WHERE key = 'doubt {what}' AND value IS NOT NULL"))
 
     def is_empty(self) -> bool:
         return not self._rows("SELECT 1 FROM signs LIMIT 1")
 
     def keys(self) -> set[int]:
-        return set(array("q", b"".join(row[0] for row in self._rows("SELECT keys FROM signs"))))
+        if len(packed := b"".join(row[0] for row in self._rows("SELECT keys FROM signs"))) % 8:
+            raise Damaged("their keys are cut short")
+        return set(array("q", packed))
 
     def signs(self) -> tuple[bytes, bytes]:
         rows = self._rows("SELECT keys, bits FROM signs")
@@ -87,6 +89,8 @@ class Vectors:
     def check(self) -> None:
         if (found := self._rows("PRAGMA quick_check(1)")[0][0]) != "ok":
             raise Damaged(str(found).rpartition("\n")[2])
+        if self.is_doubted("damaged") or self._rows("SELECT count(*) FROM vectors")[0][0] != len(self.keys()):
+            raise Damaged("some are lost")
 
 
 def _file(workspace: Workspace, identity: str) -> Path:
@@ -114,4 +118,8 @@ def opened(workspace: Workspace, identity: str) -> Iterator[Vectors]:
         file.parent.mkdir(parents=True, exist_ok=True)
         db = open_cache(file, _SCHEMA)
     with closing(db):
-        yield Vectors(db)
+        try:
+            yield Vectors(db)
+        except Damaged:
+            Vectors(db).doubt("damaged")
+            raise

@@ -46,11 +46,15 @@ def may_join(draft: Draft, first: list[Entry], second: list[Entry]) -> bool:
     )
 
 
-def join(draft: Draft, first: list[Entry], second: list[Entry]) -> None:
+def in_time(draft: Draft, entries: list[Entry]) -> list[Entry]:
     def order(one: Entry, other: Entry) -> int:
         return 1 if chains.follows(draft, one, other) else -1
 
-    members = sorted([*first, *second], key=cmp_to_key(order))
+    return sorted(entries, key=cmp_to_key(order))
+
+
+def join(draft: Draft, first: list[Entry], second: list[Entry]) -> None:
+    members = in_time(draft, [*first, *second])
     ids = [entry.id for entry in members]
     chains.relink(draft, members[0], remove=ids)
     for older, newer in pairwise(members):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import pairwise
 from typing import NamedTuple
 
 from gitmem.core import dates
@@ -20,6 +21,7 @@ from gitmem.store.draft import Draft
 
 LOOKED_AT, COMPARED = 24, 4  # for each statement
 LEAST_SIMILARITY, MOST_BEHIND = 0.15, 0.25  # of those that are compared; and their distance from the nearest
+READ_AGAIN, AGREED = 0.07, 0.8  # chances of the judge's
 
 
 class _Side(NamedTuple):
@@ -76,12 +78,17 @@ class Relater:
 
     def _matches(self, name: str, new: _Side) -> Iterator[_Match]:
         near = [one for one in self._candidates(name, new) if judge.can_read(one[0].entry.text)]
-        claim = claims.of(new.entry.text, new.entry.subject)
-        chances = judge.chances([(old.entry.text, new.entry.text) for old, _ in near])
+        said, claim = new.entry.text, claims.of(new.entry.text, new.entry.subject)
+        chances = judge.chances([(old.entry.text, said) for old, _ in near])
         for (old, similarity), judged in zip(near, chances, strict=True):
+            earlier = claims.of(old.entry.text, old.entry.subject)
+            bare = kinship.without_heading(old.entry.text, earlier), kinship.without_heading(said, claim)
+            again = judged[0] > READ_AGAIN and bare != (old.entry.text, said)
+            related = sum(judge.chances([bare])[0] if again else judged)
             lead = similarity - max((other for one, other in near if one is not old), default=LEAST_SIMILARITY)
-            found = kinship.Signs(*judged, similarity, lead, old.worth, new.worth, bool(new.entry.supersedes), new.busy)
-            yield _Match(kinship.odds(claims.of(old.entry.text, old.entry.subject), claim, found), old)
+            linked = bool(new.entry.supersedes)
+            signs = kinship.Signs(*judged, related, similarity, lead, old.worth, new.worth, linked, new.busy)
+            yield _Match(kinship.odds(earlier, claim, signs), old)
 
     def _candidates(self, name: str, new: _Side) -> Iterator[tuple[_Side, float]]:
         """For each chain that is near, the member that held at the time."""
@@ -118,12 +125,8 @@ class Relater:
                 return True
         guessed = not old.exists or draft.is_untouched_offline(old.entry)
         sure = odds.replaces >= (kinship.REPLACES if guessed else kinship.OVERRULES)
-        if (
-            sure
-            and joining.may_join(draft, first, second)
-            and (older := self._made(old))
-            and (newer := self._made(new))
-        ):
+        sure = sure and joining.may_join(draft, first, second) and self._fit_together(first, second, (old, new))
+        if sure and (older := self._made(old)) and (newer := self._made(new)):
             joining.join(draft, joining.chain_of(draft, older), joining.chain_of(draft, newer))
             return True
         if old.exists and new.exists and sum(odds) >= kinship.UNSURE:
@@ -131,6 +134,15 @@ class Relater:
                 sayings.doubt(draft, new.entry, [old.entry])
             return True
         return False
+
+    def _fit_together(self, first: list[Entry], second: list[Entry], judged: tuple[_Side, _Side]) -> bool:
+        """Where two chains interleave, one mistake would make several, so the judge must agree to each new link."""
+        known = {(a.id, b.id) for chain in (first, second, [side.entry for side in judged]) for a, b in pairwise(chain)}
+        links = pairwise(joining.in_time(self.draft, [*first, *second]))
+        return all(
+            sum(found) > AGREED
+            for found in judge.chances([(a.text, b.text) for a, b in links if (a.id, b.id) not in known])
+        )
 
     def _made(self, side: _Side) -> Entry | None:
         if side.exists or not side.saying:
