@@ -38,7 +38,7 @@ def reorder(method: Keywords, found: list[Ranked], fetch: Fetch) -> list[Ranked]
             for item, chance in later
             if item.names[0] not in apart
             and wanted & older.words <= item.words
-            and own.get(item.place, unseen) >= method.share_to_overtake(chance) * own.get(older.place, unseen)
+            and own.get(item.place, unseen) >= method.share_to_overtake(item, chance) * own.get(older.place, unseen)
         )
         for item in islice(fit, AHEAD):
             item = places.setdefault(item.place, item)

@@ -1,9 +1,11 @@
 """Retrieval for `query` and `vsearch`: words and meaning fused, a reranker, and the days that the question names."""
 
 import math
+import re
 from collections.abc import Callable, Sequence
 from statistics import quantiles
 
+from gitmem.core.ledger import COMPARED
 from gitmem.index import confidence, duplicates, fusion, signals
 from gitmem.index.evidence import Evidence
 from gitmem.index.keywords import Keywords
@@ -15,6 +17,8 @@ RERANKED = 30
 RERANKER_WEIGHT = 0.22  # of its logit
 # The likelier a later statement is to have replaced a hit, the less relevant it need be to go ahead of it.
 NEARLY, DOUBT, STEEPNESS = 0.9, 0.03, 1.5
+UNJUDGED = 0.55  # in place of NEARLY where consolidation has not looked, so that no suspicion says little
+_NOT_LATIN = "[\u0370-\u1cff\u3040-\ud7af]{4}"
 # Gives a logit for each passage, or none if it cannot.
 Reranker = Callable[[str, Sequence[str]], Sequence[float]]
 
@@ -53,10 +57,12 @@ class Hybrid(Keywords):
     def asks_for_the_present(self) -> bool:
         return not self.period or str(self.period.last) >= (self.filters.as_of or self.catalog.today)
 
-    def share_to_overtake(self, chance: float) -> float:
+    def share_to_overtake(self, later: Ranked, chance: float) -> float:
         if not self.evidence.meaning:
-            return super().share_to_overtake(chance)
-        return float(NEARLY * (1 + chance / DOUBT) ** -STEEPNESS)
+            return super().share_to_overtake(later, chance)
+        path = later.hit.entry.source_path if later.hit.entry else later.hit.path
+        judged = not re.search(_NOT_LATIN, later.hit.text[:200]) and self.catalog.ledger.was_read(path or "", COMPARED)
+        return float((NEARLY if judged else UNJUDGED) * (1 + chance / DOUBT) ** -STEEPNESS)
 
     def thin_out(self, found: list[Ranked]) -> list[Ranked]:
         return duplicates.collapse(found, self.text, newest=not self.period)

@@ -33,7 +33,7 @@ class Keywords:
     def asks_for_the_present(self) -> bool:
         return True
 
-    def share_to_overtake(self, chance: float) -> float:
+    def share_to_overtake(self, later: Ranked, chance: float) -> float:
         """The share of a hit's score that a later one needs to go ahead, given the chance that it replaced the hit.
 
         The chance is 0 for one that only shares a word with it. Words cannot tell that a suspect is beside the point.

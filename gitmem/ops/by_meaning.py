@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from gitmem.core.entry import Entry
-from gitmem.core.ledger import Reading
+from gitmem.core.ledger import COMPARED, Reading
 from gitmem.core.notes import CURATED
 from gitmem.core.problems import GitmemError
 from gitmem.core.text import count, fingerprint
@@ -16,7 +16,6 @@ from gitmem.store.committed import NoteVersion, by_date
 from gitmem.store.draft import Draft
 from gitmem.store.workspace import Workspace
 
-NAME = "meaning/1"  # in the ledger, for a note or an entry that has been compared
 # For one run, and for one while a push waits: the texts that are embedded, and the statements that are compared.
 BUDGET, PUSH_BUDGET = (20_000, 3_000), (1_000, 150)
 
@@ -32,7 +31,7 @@ def relate(draft: Draft, statements: int) -> None:
         return
     with _optional(workspace, "statements were only compared by their words"):
         for _, identity in embedders.with_vectors(workspace, embedders.candidates(workspace))[:1]:
-            if embedders.reranker() and (draft.committed.notes_without(NAME) or _added_entries(draft)):
+            if embedders.reranker() and (draft.committed.notes_without(COMPARED) or _added_entries(draft)):
                 with vectors.opened(workspace, identity) as stored:
                     _relate(draft, stored, statements)
 
@@ -40,8 +39,8 @@ def relate(draft: Draft, statements: int) -> None:
 def carry_over(draft: Draft, before: str | None) -> None:
     """A new block makes a new version of MEMORY.md, with nothing more in it to compare."""
     last = draft.ledger.last_reading(CURATED)
-    if last and before and last.blob != before and draft.ledger.was_read(CURATED, before, NAME):
-        draft.record(Reading(CURATED, last.number, last.blob, NAME))
+    if last and before and last.blob != before and draft.ledger.was_read(CURATED, COMPARED, before):
+        draft.record(Reading(CURATED, last.number, last.blob, COMPARED))
 
 
 @contextmanager
@@ -55,7 +54,7 @@ def _optional(workspace: Workspace, loss: str) -> Iterator[None]:
 def _added_entries(draft: Draft) -> list[Entry]:
     """Those that no note made, and that have not been compared."""
     own = (entry for entry in draft.entries.all() if entry.origin == "manual")
-    return [entry for entry in own if not draft.ledger.was_read(entry.path, fingerprint(entry.text), NAME)]
+    return [entry for entry in own if not draft.ledger.was_read(entry.path, COMPARED, fingerprint(entry.text))]
 
 
 def _relate(draft: Draft, stored: vectors.Vectors, budget: int) -> None:
@@ -75,16 +74,16 @@ def _relate(draft: Draft, stored: vectors.Vectors, budget: int) -> None:
         return all(name in known and known[name][0] in embedded for name in names)
 
     todo: list[tuple[Reading, list[str]]] = []
-    waiting = sorted(draft.committed.notes_without(NAME), key=by_date, reverse=True)
+    waiting = sorted(draft.committed.notes_without(COMPARED), key=by_date, reverse=True)
     for number, note in enumerate(waiting):
         if budget <= 0:
             workspace.warn(f"{count(len(waiting) - number, 'older note')} will be compared by meaning in later runs")
             break
         if is_ready(names := _statements(draft, note, lasting)) and (last := draft.ledger.last_reading(note.path)):
-            todo.insert(0, (last._replace(extractor=NAME), names))
+            todo.insert(0, (last._replace(extractor=COMPARED), names))
             budget -= len(names) + 1
     added = [entry for entry in _added_entries(draft) if is_ready([entry.id])][: max(0, budget)]
-    todo += [(Reading(entry.path, 1, fingerprint(entry.text), NAME), [entry.id]) for entry in added]
+    todo += [(Reading(entry.path, 1, fingerprint(entry.text), COMPARED), [entry.id]) for entry in added]
     relater = Relater(draft, neighbours.Neighbours(Space(stored), known, lasting))
     for done, (reading, names) in enumerate(todo, 1):
         workspace.progress("Comparing by meaning", done, len(todo))

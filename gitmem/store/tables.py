@@ -194,9 +194,10 @@ class Ledger:
             AND extractor NOT LIKE 'model/%' AND extractor NOT LIKE 'meaning/%' ORDER BY number DESC, blob LIMIT 1"""
         return next(map(Reading._make, self.db.execute(query, (path,))), None)
 
-    def was_read(self, path: str, blob: str, extractor: str) -> bool:
-        query = "SELECT 1 FROM readings WHERE path = ? AND blob = ? AND extractor = ?"
-        return self.db.execute(query, (path, blob, extractor)).fetchone() is not None
+    def was_read(self, path: str, extractor: str, blob: str | None = None) -> bool:
+        """In this version, or in any."""
+        query = "SELECT 1 FROM readings WHERE path = ? AND extractor = ? AND blob = coalesce(?, blob)"
+        return self.db.execute(query, (path, extractor, blob)).fetchone() is not None
 
     def kept_apart(self, entry_id: str) -> set[str]:
         return self.paired(entry_id, "apart")
