@@ -3,7 +3,6 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from statistics import quantiles
 
 from gitmem.core.ledger import COMPARED
 from gitmem.index import confidence, duplicates, fusion, signals
@@ -18,7 +17,7 @@ RERANKER_WEIGHT = 0.22  # of its logit
 # The likelier a later statement is to have replaced a hit, the less relevant it need be to go ahead of it.
 NEARLY, DOUBT, STEEPNESS = 0.9, 0.03, 1.5
 UNJUDGED = 0.55  # in place of NEARLY where consolidation has not looked, so that no suspicion says little
-_NOT_LATIN = "[\u0370-\u1cff\u3040-\ud7af]{4}"
+_NOT_LATIN = r"[\u0370-\u1cff\u3040-\ud7af]{4}"
 # Gives a logit for each passage, or none if it cannot.
 Reranker = Callable[[str, Sequence[str]], Sequence[float]]
 
@@ -39,17 +38,17 @@ class Hybrid(Keywords):
         names = signals.BY_MEANING if self.fused_by == "meaning" else signals.WEIGHTS
         self.measured = signals.measure(evidence, depth, names)
         if self.fused_by in ("signals", "meaning"):
-            return {n: math.exp(sum(found.values()) / TEMPERATURE) for n, found in self.measured.items()}, has_more
+            totals = {document: sum(found.values()) for document, found in self.measured.items()}
+            best = max(totals.values(), default=0.0)
+            return {n: math.exp(max((total - best) / TEMPERATURE, -500)) for n, total in totals.items()}, has_more
         share = self.catalog.workspace.settings.vector_weight
         scores = fusion.by_rank(evidence) if self.fused_by == "rrf" else fusion.weighted(evidence, share)
-        least = max(scores.values(), default=1.0) / 100 or 1.0
-        self.measured = {
-            n: {k: found[k] for k in ("period", "hop") if k in found} for n, found in self.measured.items()
-        }
-        return {
-            n: max(scores.get(n, 0.0), least) * math.exp(sum(self.measured.get(n, {}).values()) / TEMPERATURE)
-            for n in {*scores, *self.measured} & evidence.places.keys()
-        }, has_more
+        least = max(scores.values(), default=1.0) / 100 or 1.0  # for what only a date or a hop has found
+        scores = {n: max(scores.get(n, 0.0), least) for n in {*scores, *self.measured} & evidence.places.keys()}
+        for document, found in self.measured.items():
+            self.measured[document] = {name: found[name] for name in ("period", "hop") if name in found}
+            scores[document] *= math.exp(sum(self.measured[document].values()) / TEMPERATURE)
+        return scores, has_more
 
     def is_asked_about(self, day: str | None) -> bool:
         return self.period is not None and self.period.nearness(day) == 1
@@ -82,7 +81,7 @@ class Hybrid(Keywords):
                 item.move_to("reranker", score)
             return found
         # Those that it did not read count as its poorer ones.
-        usual = quantiles([*logits, *logits], n=10)[2]
+        usual = sorted(logits)[len(logits) * 3 // 10]
         for item, logit in zip(found, logits, strict=False):
             item.scale("reranker", math.exp(RERANKER_WEIGHT * (logit - usual) / TEMPERATURE))
         return found

@@ -18,10 +18,8 @@ from gitmem.store import vectors
 from gitmem.store.vectors import Damaged, Vectors
 from gitmem.store.workspace import Workspace
 
-BATCH, PAGE = (
-    200,
-    10_000,
-)  # passages to a transaction, which an interrupted run resumes from; and to a look at the index
+BATCH = 200  # passages to a transaction, which an interrupted run resumes from
+PAGE = 50 * BATCH  # and to a look at the index
 MAX_REFUSED = 20  # beyond this, the fault is not in the texts
 SPARE, SPARE_SHARE = 1_000, 0.1  # vectors of text that is gone are kept up to here, as it may be on another branch
 
@@ -46,10 +44,12 @@ def embed(workspace: Workspace, model: str | None, limit: int | None, *, force: 
                 embedder.fetch(workspace.progress)
                 if not embedder.is_local:
                     workspace.warn(f"text without a vector is sent to {embedder.name}")
-                if force:
-                    embedder.embed(["Is the model there?"])  # or the vectors would be lost for nothing
-                    for identity in vectors.others(workspace, []):
-                        vectors.delete(workspace, identity)
+                if force or model:  # neither the vectors nor the choice of a model is given up for one that fails
+                    embedder.embed(["Is the model there?"])
+                for identity in vectors.others(workspace, []) if force else []:
+                    vectors.delete(workspace, identity)
+                if model:
+                    embedders.choose(workspace, model)
                 done = _fill(workspace, embedder, limit)
                 break
             except Unavailable as error:
@@ -57,8 +57,6 @@ def embed(workspace: Workspace, model: str | None, limit: int | None, *, force: 
                 if embedder is found[-1] or model not in (None, "auto"):
                     raise
                 workspace.warn(f"{error}; using {found[-1].name} instead")
-    if model:
-        embedders.choose(workspace, model)
     return Embedding(embedder.name, *done, _fetch_reranker(workspace, reranker))
 
 

@@ -127,7 +127,10 @@ class Relater:
         sure = odds.replaces >= (kinship.REPLACES if guessed else kinship.OVERRULES)
         sure = sure and joining.may_join(draft, first, second) and self._fit_together(first, second, (old, new))
         if sure and (older := self._made(old)) and (newer := self._made(new)):
-            joining.join(draft, joining.chain_of(draft, older), joining.chain_of(draft, newer))
+            # A line that was passed over may have turned out to repeat an entry of some chain.
+            first, second = joining.chain_of(draft, older), joining.chain_of(draft, newer)
+            if older.id not in {entry.id for entry in second} and joining.may_join(draft, first, second):
+                joining.join(draft, first, second)
             return True
         if old.exists and new.exists and sum(odds) >= kinship.UNSURE:
             if new.entry.id not in draft.ledger.paired(old.entry.id, "unsure"):
@@ -139,10 +142,8 @@ class Relater:
         """Where two chains interleave, one mistake would make several, so the judge must agree to each new link."""
         known = {(a.id, b.id) for chain in (first, second, [side.entry for side in judged]) for a, b in pairwise(chain)}
         links = pairwise(joining.in_time(self.draft, [*first, *second]))
-        return all(
-            sum(found) > AGREED
-            for found in judge.chances([(a.text, b.text) for a, b in links if (a.id, b.id) not in known])
-        )
+        new = [(a.text, b.text) for a, b in links if (a.id, b.id) not in known]
+        return all(sum(found) > AGREED for found in judge.chances(new))
 
     def _made(self, side: _Side) -> Entry | None:
         if side.exists or not side.saying:
