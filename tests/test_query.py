@@ -49,6 +49,8 @@ def test_the_lifecycle_and_the_filters_come_before_the_cut(labelled, endpoint, m
     assert texts("automobile", project="none") == [] and len(find("automobile", limit=600)) == 600
     lines = texts("fleet leased", collection="daily-notes", limit=2)
     assert lines == ["- Decision(fleet): everyone cycles", "- Decision(fleet): the car is leased"]
+    assert texts("fleet leased", type="chunk", limit=2) == lines
+    assert ws.found("leased", collection="daily-notes") == lines
     then = find("automobile", until="2026-01-02", type="chunk")
     assert [(hit.line_start, hit.stale_lines) for hit in then] == [(1, (1,)), (2, ())]
 

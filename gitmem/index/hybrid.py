@@ -53,6 +53,9 @@ class Hybrid(Keywords):
     def is_asked_about(self, day: str | None) -> bool:
         return self.period is not None and self.period.nearness(day) == 1
 
+    def adds_replacing_lines(self) -> bool:
+        return True
+
     def asks_for_the_present(self) -> bool:
         return not self.period or str(self.period.last) >= (self.filters.as_of or self.catalog.today)
 

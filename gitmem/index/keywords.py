@@ -30,6 +30,10 @@ class Keywords:
     def is_asked_about(self, day: str | None) -> bool:
         return False
 
+    def adds_replacing_lines(self) -> bool:
+        """Where entries are filtered out. `search --type chunk` is the way to see just the lines that have a word."""
+        return self.filters.type != "chunk"
+
     def asks_for_the_present(self) -> bool:
         return True
 

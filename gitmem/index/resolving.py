@@ -20,6 +20,7 @@ class Resolver:
     catalog: Catalog
     filters: Filters
     is_asked_about: Callable[[str | None], bool]  # a day; what was said then is shown even if it no longer holds
+    adds_replacing_lines: bool
 
     def best(self, scores: dict[int, float], wanted: int) -> list[Ranked]:
         found: dict[tuple[str, int], Ranked] = {}
@@ -64,7 +65,7 @@ class Resolver:
         for other in current:  # what replaced a match is the answer, even if it shares no word with the question
             if filters.admits(other):
                 yield self._entry_hit(other), other
-            elif filters.only_chunks and (said := self._line_of(other)):
+            elif filters.only_chunks and self.adds_replacing_lines and (said := self._line_of(other)):
                 yield _chunk_hit(said), other
         if not entry:  # a line without a date of its own is as late as its entry
             yield from [(_chunk_hit(chunk), None)] if chunk and chunk.date else []
