@@ -125,3 +125,10 @@ def test_an_endpoint_that_is_down_falls_back_to_the_local_model(labelled, models
     done = ws.memory.embed()
     assert (done.model, done.embedded) == (embedding.DEFAULT, len(LINES) + 1)
     assert ws.asked(QUESTIONS[0])[0] == f"- {LINES[0]}" and ws.warnings[-1].startswith(f"using {embedding.DEFAULT}, as")
+
+
+def test_the_runtime_leaves_no_device_id_or_reports(notes, own_cache, private_home, monkeypatch):
+    for name in ("ORT_DISABLE_TELEMETRY", "CI"):
+        monkeypatch.delenv(name, raising=False)
+    assert notes.gitmem("query", "when do we bill customers?").stderr == ""
+    assert os.listdir(private_home / ".cache") == ["gitmem"]

@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ class Files:
             raise Unavailable("there is no such folder")
 
     def _look_up(self) -> None:
+        os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
         from huggingface_hub import HfApi, try_to_load_from_cache
 
         logging.getLogger("huggingface_hub").setLevel(logging.ERROR)  # it advises on tokens and on each retry

@@ -25,6 +25,7 @@ class Network:
     """
 
     def __init__(self, name: str, card: Card, graph: bytes, tokenizer: bytes) -> None:
+        os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")  # the call below comes too late for its first report
         import onnxruntime
         from tokenizers import Tokenizer
 
