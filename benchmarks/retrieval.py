@@ -94,7 +94,8 @@ def measure(folders: dict[Path, list[dict[str, Any]]], variant: Variant) -> dict
             for hit in hits[:10]:
                 bands[next(b for b in BANDS if hit.score < b), bool((current | stale).intersection(places(hit)))] += 1
     total = sum(map(len, folders.values()))
-    right = {f"<{min(b, 1)}": round(bands[b, True] / max(1, bands[b, True] + bands[b, False]), 2) for b in BANDS}
+    sizes = {band: bands[band, True] + bands[band, False] for band in BANDS}
+    right = {f"<{min(band, 1)}": round(bands[band, True] / size, 2) for band, size in sizes.items() if size}
     return {name: round(value / total, 3) for name, value in sums.items()} | {"answers by score": right}
 
 
