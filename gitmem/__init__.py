@@ -14,13 +14,13 @@ if TYPE_CHECKING:
     from gitmem.ops.embedding import Embedding
     from gitmem.ops.evaluation import Evaluation
     from gitmem.ops.health import Status
-    from gitmem.ops.lookup import Passage, Subject
     from gitmem.ops.memory import Memory, init
     from gitmem.ops.model_use import ModelStatus
     from gitmem.ops.moving.importing import Import
     from gitmem.ops.review import Question
     from gitmem.ops.revisions import Diff
     from gitmem.ops.setup import Setup
+    from gitmem.ops.showing import Passage, Subject
     from gitmem.ops.trace import Commit, Trace
     from gitmem.store.draft import Report, Usage
 else:
@@ -36,13 +36,13 @@ else:
         "Import": "ops.moving.importing",
         "Memory": "ops.memory",
         "ModelStatus": "ops.model_use",
-        "Passage": "ops.lookup",
+        "Passage": "ops.showing",
         "Problem": "core.problems",
         "Question": "ops.review",
         "Report": "store.draft",
         "Setup": "ops.setup",
         "Status": "ops.health",
-        "Subject": "ops.lookup",
+        "Subject": "ops.showing",
         "Trace": "ops.trace",
         "Usage": "store.draft",
         "init": "ops.memory",

@@ -1,8 +1,7 @@
 """The committed settings, `.gitmem.toml`, and which files they make part of the memory."""
 
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from gitmem.core import collections, toml
 from gitmem.core.collections import About, Collection
@@ -16,8 +15,7 @@ FUSIONS = ("signals", "rrf", "weighted")
 Role = Literal["note", "entry", "ledger"]
 
 
-@dataclass(frozen=True)
-class Settings:
+class Settings(NamedTuple):
     notes: tuple[str, ...] = ("memory",)  # "" is the workspace itself
     exclude: tuple[str, ...] = ()
     offline: bool = True
@@ -85,7 +83,7 @@ def parse(data: bytes) -> Settings:
 def _search(table: Table) -> dict[str, Any]:
     size = _number(table, "chunk_characters", 100, 20_000)
     table.values.setdefault("chunk_overlap", size * 15 // 100)
-    if (fusion := table.take("fusion", Settings.fusion, "a text")) not in FUSIONS:
+    if (fusion := table.take("fusion", Settings().fusion, "a text")) not in FUSIONS:
         raise table.error("fusion", f"`fusion` must be one of {', '.join(FUSIONS)}")
     return {
         "chunk_characters": size,
@@ -97,7 +95,7 @@ def _search(table: Table) -> dict[str, Any]:
 
 
 def _number(table: Table, key: str, least: int, most: int | None = None) -> Any:
-    default = getattr(Settings, key)
+    default = getattr(Settings(), key)
     value = table.take(key, default, "a number" if isinstance(default, float) else "a whole number")
     if not least <= value <= (most or value):
         raise table.error(key, f"`{key}` must be at least {least}" + (f" and at most {most:,}" if most else ""))

@@ -31,14 +31,13 @@ def reorder(method: Keywords, found: list[Ranked], fetch: Fetch) -> list[Ranked]
 
     def put_ahead(older: Ranked, later: Iterable[tuple[Ranked, float]], wanted: set[str], depth: int = 0) -> None:
         """Each later one comes with the chance that it has replaced `older`."""
-        apart, score = catalog.ledger.kept_apart(older.names[0]), older.score if depth else own[older.place]
-        unseen = UNSEEN * own[found[-1].place]
+        score, unseen = older.score if depth else own[older.place], UNSEEN * own[found[-1].place]
         fit = (
             item
             for item, chance in later
-            if item.names[0] not in apart
-            and wanted & older.words <= item.words
+            if wanted & older.words <= item.words
             and own.get(item.place, unseen) >= method.share_to_overtake(item, chance) * own.get(older.place, unseen)
+            and item.names[0] not in catalog.ledger.kept_apart(older.names[0])
         )
         for item in islice(fit, AHEAD):
             item = places.setdefault(item.place, item)

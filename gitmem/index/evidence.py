@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from gitmem.index import query
@@ -43,8 +42,8 @@ class Evidence:
         has_more = self._gather(self.filters, depth)
         if period := self.question.period:  # what was said then must not be cut off by better matches from other days
             since, until = str(period.first), str(period.last)
-            then = replace(
-                self.filters, since=max(since, self.filters.since or ""), until=min(until, self.filters.until or until)
+            then = self.filters._replace(
+                since=max(since, self.filters.since or ""), until=min(until, self.filters.until or until)
             )
             if (then.since or "") <= (then.until or ""):
                 self._gather(then, depth // 2)

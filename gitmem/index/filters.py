@@ -1,13 +1,12 @@
 """What a search or a list is limited to."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from gitmem.core.collections import BANK
 from gitmem.core.entry import Entry, within
 
 
-@dataclass(frozen=True)
-class Filters:
+class Filters(NamedTuple):
     kind: str | None = None
     project: str | None = None
     subject: str | None = None

@@ -74,9 +74,8 @@ def best_in_files(scores: dict[int, float]) -> dict[int, float]:
 def with_context(own: dict[int, float]) -> dict[int, float]:
     """A line means little alone: the answer is often beside the words of the question, in a note that is about them."""
     best = best_in_files(own)
-    return {
-        document: score
-        + sum(share * own.get(document + step, 0.0) for step, share in NEIGHBOURS.items())
-        + FILE_SHARE * best[document >> POSITION_BITS]
-        for document, score in own.items()
-    }
+    around = dict.fromkeys(own, 0.0)
+    for step, share in NEIGHBOURS.items():
+        for document in own.keys() & [other - step for other in own]:
+            around[document] += share * own[document + step]
+    return {at: score + around[at] + FILE_SHARE * best[at >> POSITION_BITS] for at, score in own.items()}

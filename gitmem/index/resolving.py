@@ -2,7 +2,8 @@
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from gitmem.core import lifecycle
 from gitmem.core.collections import BANK
@@ -15,8 +16,7 @@ from gitmem.index.hit import Hit
 from gitmem.index.ranked import Ranked
 
 
-@dataclass
-class Resolver:
+class Resolver(NamedTuple):
     catalog: Catalog
     filters: Filters
     is_asked_about: Callable[[str | None], bool]  # a day; what was said then is shown even if it no longer holds

@@ -9,7 +9,6 @@ import os
 import stat
 import time
 from collections.abc import Iterable
-from dataclasses import dataclass, field
 
 from gitmem.core.collections import CORE_FILES
 from gitmem.core.problems import Problem
@@ -49,15 +48,14 @@ def settled_stamp(info: os.stat_result, looked_at: int) -> str:
     return stamp(info) if abs(looked_at - info.st_ctime_ns) > tick else ""
 
 
-@dataclass
 class Scan:
-    workspace: Workspace
-    db: Cache
-    started: int = field(default_factory=time.time_ns)
-    changed: dict[str, os.stat_result | None] = field(default_factory=dict)  # None for a file that is gone
-    _folders: dict[str, tuple[str, str] | None] = field(default_factory=dict)
-    _listings: list[tuple[str, bytes, str]] = field(default_factory=list)
-    _notes: dict[str, str | None] = field(default_factory=dict)
+    def __init__(self, workspace: Workspace, db: Cache) -> None:
+        self.workspace, self.db, self.started = workspace, db, time.time_ns()
+        self._root = f"{workspace.root}/"
+        self.changed: dict[str, os.stat_result | None] = {}  # None for a file that is gone
+        self._folders: dict[str, tuple[str, str] | None] = {}
+        self._listings: list[tuple[str, bytes, str]] = []
+        self._notes: dict[str, str | None] = {}
 
     def run(self, *, thorough: bool) -> None:
         """`thorough` checks every file whatever the size of the workspace."""
@@ -136,7 +134,7 @@ class Scan:
             self._folders[folder] = None
 
     def _place(self, path: str) -> str:
-        return path if path.startswith("/") else f"{self.workspace.root}/{path}"
+        return path if path.startswith("/") else self._root + path
 
     def _is_untouched(self, folder: str) -> bool:
         """Any write moves a file's ctime, and so the sum of them. This is three times quicker than `_list`."""
@@ -189,7 +187,7 @@ class Scan:
 
     def _is_alias(self, link: str) -> bool:
         """A link such as `today.md` hides nothing, because its target is indexed."""
-        target = os.path.realpath(link).removeprefix(f"{self.workspace.root}/")
+        target = os.path.realpath(link).removeprefix(self._root)
         return os.path.isfile(link) and bool(self.workspace.sources.role(target))
 
     def _check(self, paths: Iterable[str]) -> None:

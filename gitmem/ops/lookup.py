@@ -1,17 +1,13 @@
-"""`search`, `list`, `show`, `get` and `subjects`: reading the memory as the working tree has it."""
+"""`search` and `list`: finding entries and lines in the memory as the working tree has it."""
 
-import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from datetime import datetime
-from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.core import dates, lifecycle, secrets
-from gitmem.core.decoding import decode
+from gitmem.core import dates, lifecycle
 from gitmem.core.entry import KINDS, Entry, clean_subject
-from gitmem.core.problems import GitmemError, Unreadable, check_limit
+from gitmem.core.problems import GitmemError, check_limit
 from gitmem.core.text import count
 from gitmem.index import ranking, resolving
 from gitmem.index.catalog import Catalog, with_catalog
@@ -24,24 +20,6 @@ from gitmem.store.tables import Entries
 from gitmem.store.workspace import Workspace
 
 MAX_QUERY = 2_000
-
-
-@dataclass(frozen=True)
-class Passage:
-    """Lines of a memory file, without credentials. They count from 1, and the end is inclusive."""
-
-    path: str
-    line_start: int
-    line_end: int
-    text: str
-
-
-@dataclass(frozen=True)
-class Subject:
-    subject: str
-    entries: int
-    active: int
-    latest: str | None  # the `valid_from` of its newest entry
 
 
 class Wanted(NamedTuple):
@@ -64,7 +42,7 @@ def checked(filters: Filters) -> Filters:
     since, until, as_of = (
         value and value[:10] for value in map(as_date, (filters.since, filters.until, filters.as_of))
     )
-    return replace(filters, subject=subject, project=project, since=since, until=until, as_of=as_of)
+    return filters._replace(subject=subject, project=project, since=since, until=until, as_of=as_of)
 
 
 def as_date(value: str | None) -> str | None:
@@ -139,58 +117,6 @@ def by_id(table: Entries, name: str) -> Entry:
     if not matches:
         raise GitmemError(f"there is no entry {name}; `gitmem list` shows the ids, and `gitmem log` deleted entries")
     return matches[0]
-
-
-def show(workspace: Workspace, name: str) -> tuple[Entry, Passage | None]:
-    """The entry, and the lines that say it wherever they are in their note by now."""
-
-    def work(catalog: Catalog) -> tuple[Entry, Passage | None]:
-        entry = by_id(catalog.entries, name)
-        keys = {row.key for row in catalog.ledger.about(entry.id)}
-        chunks = catalog.chunks_of(entry.source_path or "")
-        first = next((chunk for chunk in chunks if chunk.key in keys), None)
-        said = [chunk for chunk in chunks if first and chunk.key == first.key]
-        if not keys:
-            said = [chunk for chunk in chunks if chunk.line <= (entry.source_line or 0) <= chunk.last]
-        return catalog.resolved(entry), get(workspace, said[0].path, said[0].line, said[-1].last) if said else None
-
-    entry, source = with_catalog(workspace, work, thorough=True)
-    access.record(workspace, [entry.id])
-    return with_times(workspace, [entry])[0], source
-
-
-def get(workspace: Workspace, path: str, start: int | None, end: int | None) -> Passage:
-    path = re.sub(r"^(?:\./)+", "", path.removeprefix(f"{workspace.root}/"))
-    if "\0" in path or workspace.sources.role(path) in (None, "ledger"):
-        raise GitmemError(f"{path} is not a memory file: only notes, entries and the files of collections can be read")
-    try:
-        data = files.read(files.inside(Path("/") if path.startswith("/") else workspace.root, path))
-        if data is None:
-            raise Unreadable(None, "no such file")
-        lines = secrets.redact(decode(path, data)[0]).removesuffix("\n").split("\n")
-    except Unreadable as error:
-        raise GitmemError(str(error.at(path))) from None
-    first, last = 1 if start is None else start, len(lines) if end is None else min(end, len(lines))
-    if not 1 <= first <= last:
-        raise GitmemError(f"{path} has lines 1 to {len(lines)}; there is nothing in the range that was asked for")
-    return Passage(path, first, last, "\n".join(lines[first - 1 : last]))
-
-
-def subjects(workspace: Workspace, prefix: str) -> list[Subject]:
-    def work(catalog: Catalog) -> Iterable[Entry]:
-        return list(
-            map(catalog.resolved, catalog.entries.with_subject_prefix(clean_subject(files.display_name(prefix))))
-        )
-
-    groups = defaultdict(list)
-    for entry in with_catalog(workspace, work, thorough=True):
-        groups[entry.subject].append(entry)
-    return [
-        Subject(
-            name, len(group), sum(e.status == "active" for e in group), max(e.valid_from or "" for e in group) or None
-        )
-        for name, group in sorted(groups.items())
-    ]
 
 
 def with_times(workspace: Workspace, found: Sequence[Entry]) -> list[Entry]:

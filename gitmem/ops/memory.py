@@ -22,12 +22,12 @@ if TYPE_CHECKING:
     from gitmem.ops.embedding import Embedding
     from gitmem.ops.evaluation import Evaluation
     from gitmem.ops.health import Status
-    from gitmem.ops.lookup import Passage, Subject
     from gitmem.ops.model_use import ModelStatus
     from gitmem.ops.moving.importing import Import
     from gitmem.ops.review import Question
     from gitmem.ops.revisions import Diff
     from gitmem.ops.setup import Setup
+    from gitmem.ops.showing import Passage, Subject
     from gitmem.ops.trace import Trace
     from gitmem.store.draft import Report
 
@@ -161,17 +161,23 @@ class Memory:
 
     def show(self, id: str) -> tuple[Entry, Passage | None]:
         """One entry, and its source if the note still has it. The start of an id will do."""
+        from gitmem.ops import showing
+
         with self._open() as workspace:
-            return lookup.show(workspace, id)
+            return showing.show(workspace, id)
 
     def get(self, path: str, start: int | None = None, end: int | None = None) -> Passage:
         """Lines of a note or entry, by its path in the workspace."""
+        from gitmem.ops import showing
+
         with self._open() as workspace:
-            return lookup.get(workspace, path, start, end)
+            return showing.get(workspace, path, start, end)
 
     def subjects(self, prefix: str = "") -> list[Subject]:
+        from gitmem.ops import showing
+
         with self._open() as workspace:
-            return lookup.subjects(workspace, prefix)
+            return showing.subjects(workspace, prefix)
 
     def log(self, subject: str | None = None, *, limit: int | None = None) -> list[Trace]:
         """Entries with their commits, oldest first, for a subject, the start of one, an id or plain words."""

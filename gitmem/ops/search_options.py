@@ -30,5 +30,5 @@ def wanted(options: SearchOptions) -> Wanted:
     given: dict[str, Any] = {"limit": 10, "count_access": True, **options}
     named = given.get("collection") or ()
     given["collections"] = (named,) if isinstance(named, str) else tuple(named)
-    filters = Filters(**{name: given[name] for name in given.keys() & Filters.__dataclass_fields__})
+    filters = Filters(**{name: given[name] for name in given.keys() & Filters._fields})
     return Wanted(filters, **{name: given[name] for name in given.keys() & Wanted._fields})

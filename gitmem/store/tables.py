@@ -49,6 +49,7 @@ class Entries:
     def __init__(self, db: Cache, leads: Leads | None = None) -> None:
         self.db, self.leads = db, leads
         self._parsed: dict[str, Entry] = {}
+        self._claimants: dict[str, list[Entry]] = {}  # a search walks the same chains many times
 
     def load(self, path: str, data: bytes) -> Entry | None:
         """Take in a file. One that cannot be read is reported, and gives None."""
@@ -77,6 +78,7 @@ class Entries:
 
     def remove(self, path: str) -> None:
         self._parsed.pop(path, None)
+        self._claimants.clear()
         if self.leads:
             self.leads.remove(path)
         for table in ("entries", "links", "broken"):
@@ -121,7 +123,9 @@ class Entries:
         return self._select("incomplete")
 
     def claimants(self, entry_id: str) -> list[Entry]:
-        return self._select("path IN (SELECT path FROM links WHERE older = ?)", entry_id)
+        if entry_id not in self._claimants:
+            self._claimants[entry_id] = self._select("path IN (SELECT path FROM links WHERE older = ?)", entry_id)
+        return [*self._claimants[entry_id]]
 
     def is_broken(self, entry_id: str) -> bool:
         return self.db.execute("SELECT 1 FROM broken WHERE id = ?", (entry_id,)).fetchone() is not None

@@ -5,7 +5,6 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from pathlib import Path
@@ -22,8 +21,7 @@ if TYPE_CHECKING:
     from gitmem.store.sources import Sources
 
 
-@dataclass(frozen=True)
-class Listener:
+class Listener(NamedTuple):
     """Where warnings go, and the progress of long work."""
 
     warn: Warn = lambda message: None
