@@ -1,29 +1,27 @@
 """The memory as the working tree or a revision has it: a SQLite catalog and a tantivy index that are kept in step."""
 
-import sqlite3
 import zlib
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 import tantivy
 
 from gitmem.core import dates, lifecycle, passages
 from gitmem.core.entry import Entry
 from gitmem.core.ledger import Row
-from gitmem.core.problems import GitmemError, Problem, Unreadable
+from gitmem.core.problems import Problem, Unreadable
 from gitmem.index import fulltext, scan
 from gitmem.index.chunk import Chunk
 from gitmem.index.scan import Scan
 from gitmem.store import files, tables
-from gitmem.store.database import discard, open_cache
+from gitmem.store.database import open_cache
 from gitmem.store.workspace import Workspace, today
 
 if TYPE_CHECKING:
     from gitmem.index.tree import Tree
     from gitmem.index.veil import Veil
 
-T = TypeVar("T")
 FILE, FOLDER = "catalog.sqlite", "tantivy"
 BATCH = 4_000  # files between two points that an interrupted build resumes from
 _SCHEMA = f"""{tables.SCHEMA}{scan.SCHEMA}
@@ -250,35 +248,3 @@ class Catalog:
 
     def count(self, role: str) -> int:
         return int(self.db.execute("SELECT count(*) FROM files WHERE role = ?", (role,)).fetchone()[0])
-
-
-def with_catalog(workspace: Workspace, work: Callable[[Catalog], T], *, thorough: bool = False) -> T:
-    """Run `work` on an index that is up to date. One that turns out to be damaged is rebuilt, once."""
-
-    def attempt() -> T:
-        with workspace.keeping("catalog", lambda: Catalog(workspace)) as catalog:
-            # A server will not look again, and a mark of privacy must count at once.
-            catalog.refresh(thorough=thorough or workspace.shared or bool(workspace.kept))
-            catalog.entries.lighten()
-            with catalog.db.reading():
-                return work(catalog)
-
-    with workspace.lock("catalog"):
-        try:
-            return attempt()
-        except BaseException as error:
-            if not _is_damage(error):
-                raise
-            workspace.warn(f"rebuilding the search index: {error}")
-            discard(workspace.local / FILE)
-        try:
-            return attempt()
-        except BaseException as error:
-            if not _is_damage(error):
-                raise
-            raise GitmemError(f"the search index in .memory/ could not be rebuilt: {error}") from error
-
-
-def _is_damage(error: BaseException) -> bool:
-    """tantivy raises ValueError for a file that it cannot read, or panics, which is no Exception."""
-    return isinstance(error, OutOfStep | sqlite3.DatabaseError | ValueError) or type(error).__name__ == "PanicException"

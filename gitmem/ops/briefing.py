@@ -11,7 +11,8 @@ from gitmem.core.budget import Line, Section
 from gitmem.core.entry import Entry, is_guessed
 from gitmem.core.problems import GitmemError
 from gitmem.core.text import count, printable, shorten
-from gitmem.index.catalog import Catalog, with_catalog
+from gitmem.index.catalog import Catalog
+from gitmem.index.recovery import with_catalog
 from gitmem.ops import lookup, showing, waiting
 from gitmem.store.history import with_history
 from gitmem.store.workspace import Workspace

@@ -9,8 +9,9 @@ from typing import Generic, TypeVar
 from gitmem.core import dates, lifecycle, pages, past
 from gitmem.core.entry import KINDS, Entry, chronology
 from gitmem.index import resolving
-from gitmem.index.catalog import Catalog, with_catalog
+from gitmem.index.catalog import Catalog
 from gitmem.index.filters import Filters
+from gitmem.index.recovery import with_catalog
 from gitmem.ops import lookup, showing, trace
 from gitmem.ops.trace import Commit
 from gitmem.store.workspace import Workspace, today

@@ -8,7 +8,7 @@ from gitmem.core.ledger import COMPARED, Reading
 from gitmem.core.notes import CURATED
 from gitmem.core.problems import GitmemError
 from gitmem.core.text import count, fingerprint
-from gitmem.index.catalog import with_catalog
+from gitmem.index.recovery import with_catalog
 from gitmem.ops import embedders, embedding
 from gitmem.ops.learning.scribe import load
 from gitmem.store import vectors

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from gitmem.core.collections import BANK, CORE, CORE_FILES, NOTES, SESSIONS, SESSIONS_FOLDER
 from gitmem.core.problems import Problem
-from gitmem.index.catalog import Catalog, with_catalog
+from gitmem.index.catalog import Catalog
+from gitmem.index.recovery import with_catalog
 from gitmem.ops import lookup
 from gitmem.store.contexts import Contexts
 from gitmem.store.workspace import Workspace

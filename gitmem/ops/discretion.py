@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from gitmem.core.entry import Entry
-from gitmem.index.catalog import Catalog, with_catalog
+from gitmem.index.catalog import Catalog
+from gitmem.index.recovery import with_catalog
 from gitmem.store.draft import Report
 from gitmem.store.workspace import Workspace
 

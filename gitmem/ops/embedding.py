@@ -8,8 +8,8 @@ from typing import Any
 from gitmem.core import passages
 from gitmem.core.problems import check_limit
 from gitmem.core.text import count, shorten
-from gitmem.index.catalog import with_catalog
 from gitmem.index.passages import Passages
+from gitmem.index.recovery import with_catalog
 from gitmem.models.embedding import Embedder
 from gitmem.models.local import shelf
 from gitmem.models.reply import Refused, Unavailable

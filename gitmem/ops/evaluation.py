@@ -12,9 +12,10 @@ from gitmem.core import questions
 from gitmem.core.entry import Entry
 from gitmem.core.problems import GitmemError, Problem, Unreadable, check_limit
 from gitmem.core.questions import Asked, Place
-from gitmem.index.catalog import Catalog, with_catalog
+from gitmem.index.catalog import Catalog
 from gitmem.index.filters import Filters
 from gitmem.index.hit import Hit
+from gitmem.index.recovery import with_catalog
 from gitmem.ops import asking, lookup
 from gitmem.ops.asking import Steps
 from gitmem.store import files

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from gitmem.core.problems import GitmemError, Problem
 from gitmem.git import hooks
 from gitmem.index import catalog
-from gitmem.index.catalog import Catalog, with_catalog
+from gitmem.index.catalog import Catalog
 from gitmem.index.passages import Passages
+from gitmem.index.recovery import with_catalog
 from gitmem.ops import collections, embedding, review, writing
 from gitmem.ops.learning import hand_edits, reading
 from gitmem.store import committed, files, history, runs, sessions

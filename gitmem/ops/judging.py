@@ -11,7 +11,8 @@ from gitmem.core.problems import GitmemError
 from gitmem.core.text import count, digest
 from gitmem.extract import prompt, verdicts
 from gitmem.extract.prompt import Batch, Statement
-from gitmem.index.catalog import Catalog, with_catalog
+from gitmem.index.catalog import Catalog
+from gitmem.index.recovery import with_catalog
 from gitmem.ops import consolidate, discretion, review, waiting, writing
 from gitmem.ops.learning import backlog, improving
 from gitmem.ops.learning.scribe import Scribe

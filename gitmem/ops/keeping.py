@@ -7,7 +7,7 @@ from pathlib import Path
 
 from gitmem.core.problems import GitmemError
 from gitmem.index import scan
-from gitmem.index.catalog import with_catalog
+from gitmem.index.recovery import with_catalog
 from gitmem.ops import footprint
 from gitmem.store import access
 from gitmem.store.kept import Kept

@@ -11,10 +11,11 @@ from gitmem.core.entry import KINDS, Entry, clean_subject
 from gitmem.core.problems import GitmemError, check_limit
 from gitmem.core.text import count
 from gitmem.index import ranking, resolving
-from gitmem.index.catalog import Catalog, with_catalog
+from gitmem.index.catalog import Catalog
 from gitmem.index.filters import Filters
 from gitmem.index.hit import Hit
 from gitmem.index.keywords import Keywords
+from gitmem.index.recovery import with_catalog
 from gitmem.store import access, files
 from gitmem.store.history import History, with_history
 from gitmem.store.tables import Entries

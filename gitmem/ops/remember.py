@@ -12,7 +12,7 @@ from gitmem.core.problems import GitmemError, Unreadable
 from gitmem.core.text import one_line
 from gitmem.extract import mentions
 from gitmem.git.repo import Change
-from gitmem.index.catalog import with_catalog
+from gitmem.index.recovery import with_catalog
 from gitmem.ops import discretion, lookup, writing
 from gitmem.ops.learning import chains, reading, revising, sayings
 from gitmem.store import files

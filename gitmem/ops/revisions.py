@@ -10,7 +10,8 @@ from gitmem.core.entry import CONTENT_FIELDS, Entry
 from gitmem.core.problems import GitmemError
 from gitmem.git import history
 from gitmem.index import resolving, snapshots
-from gitmem.index.catalog import Catalog, with_catalog
+from gitmem.index.catalog import Catalog
+from gitmem.index.recovery import with_catalog
 from gitmem.ops import lookup
 from gitmem.store.workspace import Workspace, today
 

@@ -11,7 +11,8 @@ from gitmem.core.decoding import decode
 from gitmem.core.entry import ENTRIES, Entry, clean_subject
 from gitmem.core.problems import GitmemError, Unreadable
 from gitmem.core.text import uncoloured
-from gitmem.index.catalog import Catalog, with_catalog
+from gitmem.index.catalog import Catalog
+from gitmem.index.recovery import with_catalog
 from gitmem.ops.lookup import by_id, with_times
 from gitmem.store import access, files
 from gitmem.store.workspace import Workspace

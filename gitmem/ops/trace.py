@@ -8,10 +8,11 @@ from gitmem.core import lifecycle, terms
 from gitmem.core.entry import Entry, clean_subject, within
 from gitmem.core.problems import GitmemError, check_limit
 from gitmem.index import ranking
-from gitmem.index.catalog import Catalog, with_catalog
+from gitmem.index.catalog import Catalog
 from gitmem.index.filters import Filters
 from gitmem.index.fulltext import analyzer
 from gitmem.index.keywords import Keywords
+from gitmem.index.recovery import with_catalog
 from gitmem.ops import lookup
 from gitmem.store import files
 from gitmem.store.history import History, with_history

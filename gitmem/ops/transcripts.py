@@ -86,7 +86,7 @@ def folders(workspace: Workspace) -> list[Path]:
 
 def report(start: Path, warn: Warn, progress: Progress) -> list[Source]:
     """Catch up, also with the labels that a flush could not commit, and say what there is."""
-    from gitmem.index.catalog import with_catalog
+    from gitmem.index.recovery import with_catalog
     from gitmem.ops import flushing
     from gitmem.store import session_copies
 

@@ -13,7 +13,8 @@ from typing import NamedTuple
 from gitmem.core.problems import GitmemError, Progress
 from gitmem.core.settings import SETTINGS
 from gitmem.core.text import count, digest
-from gitmem.index.catalog import Catalog, with_catalog
+from gitmem.index.catalog import Catalog
+from gitmem.index.recovery import with_catalog
 from gitmem.ops import embedding, footprint, health, lookup, opening, transcripts, watched
 from gitmem.ops.forgotten import Forgotten
 from gitmem.ops.summary import summarise
