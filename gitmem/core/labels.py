@@ -26,7 +26,7 @@ class Label(NamedTuple):
 
 
 def parse(line: str) -> Label | None:
-    match = _LABEL.match(line)
+    match = _LABEL.match(line) if ":" in line or "：" in line else None
     if not match:
         return None
     text = match["text"]

@@ -6,11 +6,11 @@ found again by walking forward through the source.
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
-from gitmem.core import labels
+from gitmem.core import labels, plain_markdown
+from gitmem.core.text import one_line
 
 MAX_PARSED_LINE = 2_000  # the structure of a line shows in its start, and some of mistune's patterns are quadratic
 MAX_REPAIRS = 5  # each costs another parse
@@ -20,8 +20,7 @@ _FIELD = re.compile(r"[✅❌⚠✓✔☑]|\W{0,4}\*\*[^*]{1,60}(?:[:：]\*\*|\*
 _TABLE_RULE = re.compile(r"(?=.*\|)(?=.*-)[-|: \t]+")
 
 
-@dataclass(frozen=True)
-class Leaf:
+class Leaf(NamedTuple):
     form: str  # heading, item, paragraph, row, header (of a table), code, comment, or unclosed (one of those two)
     start: int  # indexes into the lines; the end is exclusive
     end: int
@@ -62,6 +61,38 @@ def _tokens(source: str) -> list[dict[str, Any]]:
 
 
 def leaves(lines: Sequence[str]) -> list[Leaf]:
+    parsed, start = _for_parser(lines), 0
+    found: list[Leaf] = []
+    while start < len(lines):
+        if section := plain_markdown.section(parsed, start):
+            spans, end = section
+            found += _of_spans(spans, lines, parsed)
+        else:
+            end = plain_markdown.end_of_doubt(parsed, start)
+            found += (x._replace(start=x.start + start, end=x.end + start) for x in in_full(lines[start:end]))
+        start = end
+    return found
+
+
+def _for_parser(lines: Sequence[str]) -> list[str]:
+    return [line[:MAX_PARSED_LINE].replace("\xa0", " ").replace("\u3000", " ") for line in lines]
+
+
+def _of_spans(spans: list[plain_markdown.Span], lines: Sequence[str], parsed: list[str]) -> Iterator[Leaf]:
+    for form, start, end, depth, width in spans:
+        text = parsed[start][width:]
+        if form == "code":
+            yield Leaf(form, start, end)
+        elif form == "heading":
+            yield Leaf(form, start, end, text.strip(), depth)
+        elif end == start + 1 and len(lines[start]) <= MAX_PARSED_LINE and not _BULLET.match(text):
+            yield Leaf(form, start, end, one_line(text), depth + (depth > 0 and form != "item"))
+        else:
+            yield from _statements([text, *parsed[start + 1 : end]], lines, start, depth, False, form == "item")
+
+
+def in_full(lines: Sequence[str]) -> list[Leaf]:
+    """Without the shortcut."""
     walk = _Walk(lines)
     for _ in range(MAX_REPAIRS):
         walk.cursor = 0
@@ -77,7 +108,7 @@ def leaves(lines: Sequence[str]) -> list[Leaf]:
 class _Walk:
     def __init__(self, lines: Sequence[str]) -> None:
         self.lines = lines
-        self.parsed = [line[:MAX_PARSED_LINE].replace("\xa0", " ").replace("\u3000", " ") for line in lines]
+        self.parsed = _for_parser(lines)
         self.cursor = 0
 
     def find(self, part: str, length: int) -> int:
@@ -137,29 +168,35 @@ class _Walk:
             yield Leaf("heading", start, self.cursor, text, token["attrs"]["level"], quoted)
 
     def paragraph(self, text: str, depth: int, quoted: bool, item: bool) -> Iterator[Leaf]:
-        """One leaf for wrapped prose; one for each table row, and each line that starts a statement of its own."""
-        parts = [part.strip() for part in text.strip().split("\n")]
+        parts = text.strip().split("\n")
         start = self.find(parts[0], len(parts))
-        parts = [part + self.lines[start + n][MAX_PARSED_LINE:] for n, part in enumerate(parts[: self.cursor - start])]
-        n, columns = 0, ""
-        while n < len(parts):
-            end = n + 1
-            if end < len(parts) and "|" in parts[n] and _TABLE_RULE.fullmatch(parts[end]):
-                columns, end = parts[n], end + 1
-                yield Leaf("header", start + n, start + end, columns, depth + 1, quoted)
-            elif columns and "|" in parts[n]:
-                yield Leaf("row", start + n, start + end, parts[n], depth + 1, quoted, columns)
+        return _statements(parts[: self.cursor - start], self.lines, start, depth, quoted, item)
+
+
+def _statements(
+    parts: list[str], lines: Sequence[str], start: int, depth: int, quoted: bool, item: bool
+) -> Iterator[Leaf]:
+    """One leaf for wrapped prose; one for each table row, and each line that starts a statement of its own."""
+    parts = [part.strip() + lines[start + n][MAX_PARSED_LINE:] for n, part in enumerate(parts)]
+    n, columns = 0, ""
+    while n < len(parts):
+        end = n + 1
+        if end < len(parts) and "|" in parts[n] and _TABLE_RULE.fullmatch(parts[end]):
+            columns, end = parts[n], end + 1
+            yield Leaf("header", start + n, start + end, columns, depth + 1, quoted)
+        elif columns and "|" in parts[n]:
+            yield Leaf("row", start + n, start + end, parts[n], depth + 1, quoted, columns)
+        else:
+            while end < len(parts) and not _starts_statement(parts[end]):
+                end += 1
+            bullet = _BULLET.match(parts[n])
+            words = one_line(" ".join(parts[n:end])[bullet.end() if bullet else 0 :])
+            if item and n == 0:
+                yield Leaf("item", start, start + end, words, depth, quoted)
             else:
-                while end < len(parts) and not _starts_statement(parts[end]):
-                    end += 1
-                bullet = _BULLET.match(parts[n])
-                words = " ".join(" ".join(parts[n:end])[bullet.end() if bullet else 0 :].split())
-                if item and n == 0:
-                    yield Leaf("item", start, start + end, words, depth, quoted)
-                else:
-                    form = "item" if bullet else "paragraph"
-                    yield Leaf(form, start + n, start + end, words, depth + bool(depth or bullet), quoted)
-            n = end
+                form = "item" if bullet else "paragraph"
+                yield Leaf(form, start + n, start + end, words, depth + bool(depth or bullet), quoted)
+        n = end
 
 
 def _starts_statement(line: str) -> bool:

@@ -1,10 +1,9 @@
 """A note as blocks: the units that are searched, and the statements that are offered to the extractors."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Iterator, Sequence
 from itertools import dropwhile
+from typing import NamedTuple
 
 from gitmem.core import dates, generated, header, labels, markdown, secrets
 from gitmem.core.decoding import decode
@@ -16,8 +15,7 @@ from gitmem.core.text import digest, normalise, plain, uncoloured
 CURATED = "MEMORY.md"
 
 
-@dataclass(frozen=True)
-class Block:
+class Block(NamedTuple):
     form: str  # as in `Leaf`, or "meta" for frontmatter
     line: int
     end: int  # inclusive
@@ -31,8 +29,7 @@ class Block:
     continues: bool = False  # part of the statement that an earlier block began
 
 
-@dataclass(frozen=True)
-class Note:
+class Note(NamedTuple):
     path: str
     blocks: list[Block]
     project: str | None
@@ -50,40 +47,50 @@ def parse(path: str, data: bytes) -> Note:
         return Note(path, [], None, False, [error.at(path)])
     text, found = secrets.scan(path, uncoloured(text))
     problems += found
-    # A lone CR ends a line for a reader, but not for git, whose numbers are the ones reported.
-    rows = [(number, part) for number, line in enumerate(text.split("\n"), 1) for part in line.split("\r")]
-    numbers, lines = [number for number, _ in rows], [line for _, line in rows]
+    numbers, lines = _lines(text)
     fields, body = _frontmatter(path, lines, problems)
     visible, conflicted = _mask(path, lines, body, numbers, problems)
     leaves = ([Leaf("meta", 1, body - 1)] if body > 2 else []) + markdown.leaves(visible)
     date = _own_date(path, fields, lines[:body], problems)
 
     blocks: list[Block] = []
-    seen: Counter[tuple[str, ...]] = Counter()
+    seen: dict[str, int] = {}
     statement: str | None = None
+    above: tuple[str, ...] = ()
+    section = ""
     for leaf, headings, parents, day, continues in _outline(_join_labelled(leaves), date):
-        line = numbers[leaf.start]
-        if leaf.form == "unclosed":
+        form, start, end, words, _, quoted, _ = leaf
+        line = numbers[start]
+        if form == "unclosed":
             problems.append(
                 Problem(path, line, "one of several unclosed fences or comments; what is below it makes no entries")
             )
+        if headings is not above:
+            above, section = headings, "\n".join(map(normalise, headings))
         if not continues:
             statement = None
-            if len(leaf.text) > MAX_TEXT and labels.parse(leaf.text):
+            if len(words) > MAX_TEXT and labels.parse(words):
                 problems.append(Problem(path, line, "makes no entry: longer than the limit of 10,000 characters"))
-            elif _is_statement(leaf) and leaf.start not in conflicted:
-                identity = (normalise(leaf.text), "\n".join(map(normalise, headings)), (day or "")[:10])
-                seen[identity] += 1
-                statement = digest(*identity, seen[identity])
-        if leaf.start < leaf.end:
-            source = "\n".join(lines[leaf.start : leaf.end]).rstrip()
-            place = (line, numbers[leaf.start + source.count("\n")])
-            blocks.append(
-                Block(leaf.form, *place, source, leaf.text, headings, parents, day, leaf.quoted, statement, continues)
-            )
+            elif _is_statement(form, words) and start not in conflicted:
+                identity = f"{normalise(words)}\0{section}\0{(day or '')[:10]}"
+                occurrence = seen[identity] = seen.get(identity, 0) + 1
+                statement = digest(identity, occurrence)
+        if start < end:
+            source = "\n".join(lines[start:end]).rstrip()
+            last = numbers[start + source.count("\n")]
+            blocks.append(Block(form, line, last, source, words, headings, parents, day, quoted, statement, continues))
 
     private = path in (CURATED, "USER.md") or _is_marked_private(fields, lines)
     return Note(path, blocks, _project(path, fields), private, sorted(problems, key=lambda p: p.line or 0))
+
+
+def _lines(text: str) -> tuple[Sequence[int], list[str]]:
+    """A lone CR ends a line for a reader, but not for git, whose numbers are the ones reported."""
+    lines = text.split("\n")
+    if "\r" not in text:
+        return range(1, len(lines) + 1), lines
+    rows = [(number, part) for number, line in enumerate(lines, 1) for part in line.split("\r")]
+    return [number for number, _ in rows], [line for _, line in rows]
 
 
 def _frontmatter(path: str, lines: list[str], problems: list[Problem]) -> tuple[dict[str, object], int]:
@@ -130,7 +137,7 @@ def _project(path: str, fields: dict[str, object]) -> str | None:
 
 
 def _mask(
-    path: str, lines: list[str], body: int, numbers: list[int], problems: list[Problem]
+    path: str, lines: list[str], body: int, numbers: Sequence[int], problems: list[Problem]
 ) -> tuple[list[str], set[int]]:
     """The lines with all blanked that is not the user's prose, and the indexes of those inside a merge conflict."""
     visible = [""] * body + lines[body:]
@@ -167,9 +174,10 @@ def _join_labelled(leaves: list[Leaf]) -> Iterator[tuple[Leaf, bool]]:
                 end += _may_continue(following)
             parts = [part.text.rstrip(";") for part in leaves[n + 1 : end]]
             joined = " ".join(p if p.endswith((".", ":", "。", "：")) else p + ";" for p in parts).rstrip(";")
-            leaf = replace(leaf, text=f"{leaf.text} {joined}".rstrip())
+            leaf = leaf._replace(text=f"{leaf.text} {joined}".rstrip())
         yield leaf, False
-        yield from ((part, True) for part in leaves[n + 1 : end])
+        for part in leaves[n + 1 : end]:
+            yield part, True
         n = end
 
 
@@ -201,9 +209,11 @@ def _outline(
             sections.append((leaf.depth, plain(leaf.text)[:200], day))
             headings, parents = tuple(section[1] for section in sections), []
             continue
-        if leaf.text:
-            parents = [parent for parent in parents if parent[0] < leaf.depth]
-        above = tuple(parent[1] for parent in parents) + ((leaf.columns[:200],) if leaf.columns else ())
+        while leaf.text and parents and parents[-1][0] >= leaf.depth:
+            parents.pop()
+        above = tuple([parent[1] for parent in parents]) if parents else ()
+        if leaf.columns:
+            above += (leaf.columns[:200],)
         yield leaf, headings, above, day, continues
         if leaf.form == "item" or (leaf.form == "paragraph" and leaf.text.endswith((":", "：", "**"))):
             parents.append((leaf.depth, leaf.text[:200]))
@@ -218,7 +228,7 @@ def _title(leaves: list[Leaf]) -> Leaf | None:
     return None if any(leaf.depth <= first.depth and dates.from_heading(leaf.text) for leaf in rest) else first
 
 
-def _is_statement(leaf: Leaf) -> bool:
-    if not leaf.text or len(leaf.text) > MAX_TEXT or "\ufffd" in leaf.text:
+def _is_statement(form: str, text: str) -> bool:
+    if not text or len(text) > MAX_TEXT or "\ufffd" in text:
         return False
-    return leaf.form in ("item", "paragraph", "row") or (leaf.form == "heading" and bool(labels.parse(leaf.text)))
+    return form in ("item", "paragraph", "row") or (form == "heading" and bool(labels.parse(text)))

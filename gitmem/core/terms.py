@@ -13,6 +13,11 @@ _ANY_WORD = rf"[{_UNSPACED}]|(?:[^\W_{_UNSPACED}]|[{MARKS}])+(?:(?<=(?<![a-z0-9]
 _JOINED = re.compile(r"(?<![A-Za-z0-9])[A-Za-z0-9]++(?:[-_.]++[A-Za-z0-9]++)+")
 _CAMEL = re.compile(r"\b[A-Za-z0-9_]{0,60}?(?:[a-z][A-Z]|[A-Z]{2}[a-z]{2})[A-Za-z0-9]*")
 _HUMP = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+")
+_BYTES = [bytes([n]) for n in range(256)]
+_FOLDED = b"".join(byte.lower() if byte.isalnum() else b" " for byte in _BYTES)
+_SHAPE = b"".join(b"a" if byte.isalnum() else b"-" if byte in b"-_." else b" " for byte in _BYTES)
+_CASE = b"".join(b"a" if byte.islower() else b"A" if byte.isupper() else b" " for byte in _BYTES)
+_TOO_LONG = b"a" * (MAX_TERM + 1)
 
 STOP_WORDS = frozenset(
     """a about after again all also am an and any are as at be because been before being both but by can could d did
@@ -68,4 +73,13 @@ def is_unspaced(word: str) -> bool:
 
 
 def for_index(text: str) -> str:
-    return " ".join(words(text) + compounds(text) + humps(text))
+    """All of the terms, parted by one space or more."""
+    if not text.isascii() or "+" in text or "#" in text:
+        return " ".join(words(text) + compounds(text) + humps(text))
+    # The same, but the shape of the text tells which of the patterns need not run.
+    data = text.encode()
+    shape, case = data.translate(_SHAPE), data.translate(_CASE)
+    found = " ".join(words(text)) if _TOO_LONG in shape else data.translate(_FOLDED).decode()
+    if b"a-" in shape and b"-a" in shape:
+        found = " ".join([found, *compounds(text)])
+    return " ".join([found, *humps(text)]) if b"aA" in case or b"AAaa" in case else found

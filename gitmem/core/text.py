@@ -5,6 +5,12 @@ Ids and the ledger are built from `digest` and `normalise`, so their results are
 
 import re
 import unicodedata
+from collections.abc import Callable
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from _hashlib import HASH
 
 # Python's \w leaves out combining marks, which Indic, Hebrew and Arabic words are made of.
 MARKS = "\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0900-\u0963\u0966-\u0dff"
@@ -12,14 +18,18 @@ _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff
 
 
 def digest(*parts: object, size: int = 16) -> str:
+    return _sha256()("\0".join(map(str, parts)).encode("utf-8", "surrogatepass")).hexdigest()[:size]
+
+
+@cache
+def _sha256() -> "Callable[[bytes], HASH]":
     import hashlib  # here, as loading OpenSSL would be a twentieth of a search
 
-    joined = "\0".join(map(str, parts))
-    return hashlib.sha256(joined.encode("utf-8", "surrogatepass")).hexdigest()[:size]
+    return hashlib.sha256
 
 
 def one_line(text: str) -> str:
-    return " ".join(text.split())
+    return text.strip() if text.isprintable() and "  " not in text else " ".join(text.split())
 
 
 def plain(text: str) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from datetime import datetime
 from itertools import groupby
 
@@ -52,7 +51,7 @@ def note(workspace: Workspace, path: str, *, labelled: bool) -> Note:
     for _, turn in groupby(notes.parse(path, sessions.read(workspace, path)).blocks, key=lambda block: block.headings):
         blocks = list(turn)
         found += [
-            replace(block, headings=(CONTEXT,), parents=asked, date=_time(block))
+            block._replace(headings=(CONTEXT,), parents=asked, date=_time(block))
             for block in blocks
             if block.key in wanted
         ]

@@ -22,7 +22,7 @@ def say(draft: Draft, paths: Iterable[str], learned_at: LearnedAt) -> None:
     for path in paths:
         scribe = Scribe(draft, NoteVersion(path, ""), labelled=True)
         blocks = {
-            key: replace(block, text=turns.spoken(block.text)[1], headings=(), parents=())
+            key: block._replace(text=turns.spoken(block.text)[1], headings=(), parents=())
             for key, block in scribe.note.statements().items()
         }
         candidates = LABEL.run(scribe.note, blocks.values())
