@@ -1,4 +1,7 @@
-"""Where the git hooks enter: `python -m gitmem.cli.hook NAME [ARG...]`. Whatever goes wrong, git goes ahead."""
+"""Where the git hooks enter: `python -m gitmem.cli.hook NAME [ARG...]`.
+
+Whatever goes wrong, git goes ahead. Only the checks for credentials, which the settings must ask for, can stop it.
+"""
 
 import gc
 import sys
@@ -8,20 +11,45 @@ from pathlib import Path
 from gitmem.cli.terminal import Terminal, describe_crash, leave
 from gitmem.core.problems import GitmemError
 
+REFUSED = 77  # as `hooks/run` expects it
+
 
 def run(name: str, *args: str) -> None:
     gc.freeze()
     gc.set_threshold(100_000)  # a hook is over before collecting would pay
     terminal = Terminal()
+    if name.startswith("check-"):
+        leave(_check(terminal, name, *args))
     try:
         hook = import_module("gitmem.ops.hooks." + name.replace("-", "_"))
         hook.run(Path.cwd(), terminal.warn, terminal.progress, *args)
     except KeyboardInterrupt:
         terminal.clear()
     except BaseException as error:
-        cause = str(error) if isinstance(error, GitmemError | OSError) else describe_crash(error)
         work = "commit" if name.endswith("-commit") else "push"
-        terminal.warn(f"{cause}; the {work} is not affected, and `gitmem status` shows what is pending")
+        terminal.warn(f"{_cause(error)}; the {work} is not affected, and `gitmem status` shows what is pending")
+
+
+def _check(terminal: Terminal, name: str, *args: str) -> int:
+    from gitmem.ops import refusing
+    from gitmem.ops.hooks import checks
+
+    try:
+        if name == "check-commit":
+            checks.commit(Path.cwd())
+        else:
+            checks.push(Path.cwd(), terminal.progress, sys.stdin.buffer.read(), *args)
+    except refusing.Refused as refusal:
+        terminal.warn_of(refusal.lines)
+        return REFUSED
+    except Exception as error:
+        terminal.warn(_cause(error))
+        return 1
+    return 0
+
+
+def _cause(error: BaseException) -> str:
+    return str(error) if isinstance(error, GitmemError | OSError) else describe_crash(error)
 
 
 if __name__ == "__main__":

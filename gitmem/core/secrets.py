@@ -85,6 +85,17 @@ def scan(path: str, text: str) -> tuple[str, list[Problem]]:
     return "".join([*parts, text[done:]]), problems
 
 
+def find(text: str) -> list[tuple[int, str, str]]:
+    """The line, the kind and the value of each credential."""
+    found, start_of_last, done, line = [], 0, 0, 1
+    for start, end, what in sorted(_spans(text), key=lambda span: (span[0], -span[1])):
+        if end > done:
+            line += text.count("\n", start_of_last, start)
+            found.append((line, what, text[start:end]))
+            start_of_last, done = start, end
+    return found
+
+
 def _spans(text: str) -> Iterator[Span]:
     if "PRIVATE KEY" in text:
         yield from ((*m.span(), "private key") for m in re.finditer(_PRIVATE_KEY, text))

@@ -12,6 +12,7 @@ SETTINGS = ".gitmem.toml"
 FORMAT = 1
 ROOTS = ("bank/entries", "bank/ledger")
 FUSIONS = ("signals", "rrf", "weighted")
+REFUSALS = ("never", "push", "commit")  # `hooks/run` reads these too
 Role = Literal["note", "entry", "ledger"]
 
 
@@ -31,6 +32,8 @@ class Settings(NamedTuple):
     fusion: str = "signals"
     vector_weight: float = 0.7  # for the fusion "weighted"
     rerank: bool = True
+    refuse: str = "never"  # what is refused if it brings a credential; "commit" includes the push
+    allow: tuple[str, ...] = ()  # the codes of false alarms
 
     def excludes(self, path: str) -> bool:
         return any(fnmatchcase(path, pattern) or path.startswith(pattern + "/") for pattern in self.exclude)
@@ -76,8 +79,10 @@ def parse(data: bytes) -> Settings:
         "collections": tuple(collections.parse(named, name) for name in list(named.values)),
         "folders": _described(table.table("context")),
         **_search(search),
+        **_secrets(table.table("secrets")),
     }
-    return Settings(tuple(folders), tuple(p.rstrip("/") for p in exclude), problems=tuple(table.unknown()), **chosen)
+    patterns = tuple(pattern.replace("\\", "/").removeprefix("./").rstrip("/") for pattern in exclude)
+    return Settings(tuple(folders), patterns, problems=tuple(table.unknown()), **chosen)
 
 
 def _search(table: Table) -> dict[str, Any]:
@@ -92,6 +97,13 @@ def _search(table: Table) -> dict[str, Any]:
         "vector_weight": _number(table, "vector_weight", 0, 1),
         "rerank": table.take("rerank", True, "true or false"),
     }
+
+
+def _secrets(table: Table) -> dict[str, Any]:
+    shape = '"never", "push" or "commit"'
+    if (refuse := table.take("refuse", "never", shape)) not in REFUSALS:
+        raise table.error("refuse", f"`refuse` must be {shape}")
+    return {"refuse": refuse, "allow": tuple(table.take("allow", [], 'a list of codes, such as ["5b80e2c7"]'))}
 
 
 def _number(table: Table, key: str, least: int, most: int | None = None) -> Any:

@@ -8,13 +8,12 @@ import time
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.core import secrets
+from gitmem.core import alarms
 from gitmem.core.decoding import decode
 from gitmem.core.problems import Unreadable
-from gitmem.core.text import count, uncoloured
+from gitmem.core.text import count
 from gitmem.git import journal
 from gitmem.git.repo import FILE, Change, Repo
 from gitmem.index import scan
@@ -103,20 +102,20 @@ def _stamp(workspace: Workspace, path: str) -> str | None:
 
 
 def _is_fit(workspace: Workspace, path: str, note: _Note) -> bool:
-    cause = "only a part of it is staged" if note.is_partly_staged else _fault(workspace.root, path)
+    cause = "only a part of it is staged" if note.is_partly_staged else _fault(workspace, path)
     if cause:
         workspace.warn(f"{path} is not committed: {cause}")
     return not cause
 
 
-def _fault(root: Path, path: str) -> str | None:
+def _fault(workspace: Workspace, path: str) -> str | None:
     try:
-        text = decode(path, files.read(root / path) or b"")[0]
+        text = decode(path, data := files.read(workspace.root / path) or b"")[0]
     except Unreadable as error:
         return error.at(path).message
     if re.search(r"(?m)^(?:<{7}|>{7})(?: |$)", text):
         return "it has conflict markers"
-    if found := secrets.scan(path, uncoloured(text))[1]:
+    if found := [alarm for alarm in alarms.in_file(path, data) if alarm.code not in workspace.settings.allow]:
         return f"line {found[0].line} looks like a credential"
     return None
 

@@ -13,7 +13,7 @@ from gitmem.core.text import one_line
 from gitmem.extract import mentions
 from gitmem.git.repo import Change
 from gitmem.index.recovery import with_catalog
-from gitmem.ops import discretion, lookup, writing
+from gitmem.ops import discretion, lookup, refusing, writing
 from gitmem.ops.learning import chains, reading, revising, sayings
 from gitmem.store import files
 from gitmem.store.draft import Draft, Report
@@ -57,6 +57,7 @@ def note(workspace: Workspace, text: str) -> tuple[str, Report]:
 
         def work(draft: Draft) -> list[Change]:
             changes = repo.from_disk([tracked])
+            refusing.check_own(workspace, changes)
             reading.read_notes(draft, draft.committed.take(changes)[0])
             return changes
 
@@ -124,6 +125,7 @@ def retract(workspace: Workspace, name: str) -> tuple[Entry, Report]:
             own = []
             if not draft.entries.get(entry.id):  # written by hand, and not committed yet
                 own = workspace.repo.from_disk([workspace.prefix + entry.path])
+                refusing.check_own(workspace, own)
                 workspace.repo.stage(own)
                 draft.committed.take(own)
             chains.withdraw(draft, draft.entries.get(entry.id) or entry)
