@@ -137,7 +137,7 @@ def test_yaml_does_not_retype_values(ws):
         ("---\nkind: fact\nimportance: high\n---\nx\n", 3),
         ("---\nkind: fact\nvalid_from: 2026-02-30\n---\nx\n", 3),
         ("---\nkind: fact\n<<<<<<< HEAD\nstatus: active\n=======\n>>>>>>> b\n---\nx\n", 3),
-        ("---\nkind: fact\ntags: " + "[" * 50_000 + "\n---\nx\n", 2),
+        ("---\nkind: fact\ntags: " + "[" * 50_000 + "\n---\nx\n", 3),
         ("---\nkind: fact\n---\n", 3),
         ("no frontmatter\n", 1),
     ],

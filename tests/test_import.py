@@ -275,7 +275,7 @@ def test_bad_items_are_named_and_the_good_go_on(ws):
         ('{"entries": [\n{"kind": }]}', "state.json:2: not valid JSON at column 10"),
         ('{"version": 3}', "has no list of entries"),
         ('{"entries": [1]}', "no item can be imported"),
-        pytest.param("[" * 100_000, "nested too deeply", id="deep"),
+        pytest.param("[" * 100_000, "state.json:1: nested deeper than the limit", id="deep"),
         (None, "cannot be read: No such file"),
     ],
 )

@@ -16,7 +16,7 @@ MAY_IMPORT = {
     "ops": {"core", "git", "store", "index", "extract", "models", "hosts", "user"},
     "mcp": {"core", "ops", *gitmem.__all__},
     "web": {"core", "ops", *gitmem.__all__},
-    "cli": {"core", "ops", "mcp", "web", *gitmem.__all__},
+    "cli": {"core", "user", "ops", "mcp", "web", *gitmem.__all__},
 }
 
 

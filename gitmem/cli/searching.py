@@ -1,8 +1,9 @@
 """The three ways to search."""
 
+import io
 import sys
-from collections.abc import Callable
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Any, cast
 
 import click
 
@@ -10,6 +11,7 @@ from gitmem import GitmemError, Hit
 from gitmem.cli import as_json as json_output
 from gitmem.cli import hits_as_text
 from gitmem.cli.options import Command, F, Text, filter_options, json_option, limit_option, memory, terminal
+from gitmem.core.decoding import decode, encoding_of
 
 
 def _search_options(command: F) -> F:
@@ -97,10 +99,26 @@ def _run(
 
 def _answer_lines(find: Callable[..., list[Hit]], options: dict[str, Any]) -> None:
     find("", count_access=False, **options)  # a failure of the whole must come before any output
-    for number, line in enumerate(sys.stdin.buffer, 1):
+    for number, line in enumerate(_stdin_lines(), 1):
         try:
-            hits = find(line.decode("utf-8-sig", "replace").strip(), count_access=False, **options)
+            hits = find(line, count_access=False, **options)
         except GitmemError as error:
             terminal().warn(f"line {number}: {error}")
             hits = []
         json_output.emit([json_output.hit(hit) for hit in hits])
+
+
+def _stdin_lines() -> Iterator[str]:
+    """Each as soon as it has come. Of one that is too long for a query, only enough is kept to refuse it."""
+    from gitmem.ops.lookup import MAX_QUERY
+
+    source = cast("io.BufferedReader", sys.stdin.buffer)
+    encoding = encoding_of(source.peek())
+    stream = io.TextIOWrapper(source, encoding, "surrogateescape" if encoding == "utf-8" else "replace", newline="\n")
+    while line := stream.readline(MAX_QUERY + 3):  # with a byte order mark and CRLF
+        if len(line) <= MAX_QUERY + 2 or line.endswith("\n"):
+            yield decode("stdin", line.replace("\0", "").encode("utf-8", "surrogateescape"))[0].strip()
+            continue
+        yield line
+        while (rest := stream.readline(2**20)) and not rest.endswith("\n"):
+            pass

@@ -8,7 +8,7 @@ MONTHS = (
     "july", "august", "september", "october", "november", "december",
 )  # fmt: skip
 _YEAR = r"(?<!\d)(?P<y>(?:19|20|21)\d\d)"
-_MONTH = r"\b(?P<m>jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]{0,6}\.?"
+_MONTH = rf"\b(?a:(?P<m>{'|'.join(f'{name}|{name[:3]}' for name in MONTHS)}|sept))\.?"
 _DAY = r"(?<!\d)(?P<d>\d\d?)(?:st|nd|rd|th)?"
 _NUMERIC = (
     _YEAR + r"(?P<s>[-./_])(?P<m>\d\d?)(?P=s)(?P<d>\d\d?)(?!\d)",
@@ -23,14 +23,20 @@ _IN_WORDS = (*_NUMERIC, rf"{_MONTH} {_DAY},? {_YEAR}(?!\d)", rf"{_DAY} (?:of )?{
 # "Plan for 2026-05-01" and "Deadline: 2026-05-01" mention a day; they were not written on it.
 _MENTION = r"\b(?:plans? for|by|until|before|after|since|due|deadline|expires?|target|next\b.*|upcoming\b.*)\W*$"
 
+# As a word processor or an input method writes them.
+_TYPESET = str.maketrans("‐‑‒–−－／．\xa0\u202f\u3000０１２３４５６７８９", "------/.   0123456789")
+# What Dropbox, Nextcloud and Syncthing add to a name. That is the day of the conflict, not of the note.
+_CONFLICT_COPY = r"(?i) \([^()/]*conflicted copy[^()/]*\)|\.sync-conflict-[\w-]*"
+
 
 def _find(patterns: tuple[str, ...], text: str) -> tuple[str, int] | None:
     if not re.search(r"\d{4}", text):
         return None
+    text = text if text.isascii() else text.translate(_TYPESET)
     for pattern in patterns:
         for match in re.finditer(pattern, text, re.IGNORECASE):
             month = match["m"].lower()
-            number = int(month) if month.isdigit() else [name[:3] for name in MONTHS].index(month) + 1
+            number = int(month) if month.isdigit() else [name[:3] for name in MONTHS].index(month[:3]) + 1
             try:
                 return date(int(match["y"]), number, int(match["d"])).isoformat(), match.start()
             except ValueError:
@@ -38,7 +44,12 @@ def _find(patterns: tuple[str, ...], text: str) -> tuple[str, int] | None:
     return None
 
 
+def without_conflict_mark(path: str) -> str:
+    return re.sub(_CONFLICT_COPY, "", path) if "onflict" in path else path
+
+
 def from_path(path: str) -> str | None:
+    path = without_conflict_mark(path)
     found = _find(_IN_PATH, path.rpartition("/")[2]) or _find(_IN_PATH, path)
     return found[0] if found else None
 
@@ -50,13 +61,13 @@ def from_heading(heading: str) -> str | None:
 
 def parse(value: str) -> str | None:
     """A date or time as people write it in a field, in ISO form. 01/02/2026 is ambiguous, and gives None."""
-    value = value.strip()
+    value = value.strip()[:100]
     if re.match(r"\d{4}-?\d\d-?\d\d", value):
         try:
             return (date if len(value) <= 10 else datetime).fromisoformat(value).isoformat()
         except ValueError:
             pass
-    found = _find(_IN_WORDS, value[:100])
+    found = _find(_IN_WORDS, value)
     return found[0] if found else None
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from gitmem.core import dates, header, secrets
-from gitmem.core.decoding import decode, encoding_of
+from gitmem.core.decoding import decode, encoding_of, with_lf
 from gitmem.core.entry import (
     HEADER_FIELDS,
     IMPORTANCE,
@@ -21,6 +21,7 @@ from gitmem.core.entry import (
 from gitmem.core.problems import Problem, Unreadable
 from gitmem.core.text import shorten
 
+MAX_BYTES = 200_000
 REQUIRED = ("id", "kind", "subject", "status", "importance", "valid_from", "origin")
 _DATES = ("valid_from", "valid_until", "created_at", "updated_at", "expires")
 
@@ -34,10 +35,11 @@ class EntryFile:
 
 
 def parse(path: str, data: bytes) -> EntryFile:
-    text, problems = decode(path, data)
+    text, problems = decode(path, data, MAX_BYTES)
+    text = with_lf(text)
     if marker := re.search(r"^(?:<{7}|>{7}) ", text, re.MULTILINE):
         raise Unreadable(text.count("\n", 0, marker.start()) + 1, "conflict markers; resolve the conflict")
-    lines = text.split("\n") if "\n" in text else text.split("\r")
+    lines = text.split("\n")
     start, close = _bounds(lines)
     head = lines[start + 1 : close]
     values: dict[str, Any] = {}
@@ -71,8 +73,9 @@ def read_field(name: str, raw: object) -> object:
 
 def salvage_id(data: bytes) -> str | None:
     """The id in a file that cannot be parsed, so that a typo in an entry does not pass for its deletion."""
-    match = re.search(rb"^id: *[\"']?([\w:-]+)", data[:2000], re.MULTILINE)
-    return match[1].decode() if match else None
+    head = data[:4000].decode(encoding_of(data[:4000]), "replace")
+    match = re.search(r"""(?i)(?:^|[\r\n])id:\s*["'“]?([\w:.-]+)""", head)
+    return match[1] if match else None
 
 
 def render(entry: Entry) -> bytes:

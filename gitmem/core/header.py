@@ -2,12 +2,15 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
 
+from gitmem.core import slips
+from gitmem.core.nesting import MAX_NESTING, TOO_DEEP, check_brackets
 from gitmem.core.problems import Unreadable
 
 MAX_CHARACTERS = 64_000
-MAX_COLLECTIONS = 2_000  # libyaml recurses once for each level, and would overflow the stack
+_TOO_LONG = f"the frontmatter is longer than the limit of {MAX_CHARACTERS:,} characters"
 
 _WORD = r"[^\W_](?:[\w./+-]|[ :](?=\w))*"
 _QUOTED = r'"[^"\\\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]*"'
@@ -25,6 +28,7 @@ def closing_line(lines: Sequence[str]) -> int | None:
 
 def load(lines: Sequence[str], first_line: int = 2) -> dict[str, object]:
     """The fields in the lines between the two rules."""
+    _check_size(lines, first_line)
     fields: dict[str, object] = {}
     for line in lines:
         # What gitmem writes itself needs no YAML parser, whose import would be a tenth of a commit's time.
@@ -40,19 +44,69 @@ def load_yaml(lines: Sequence[str], first_line: int = 2) -> dict[str, object]:
     import yaml
     from frontmatter.default_handlers import YAMLHandler
 
-    text = "\n".join(lines)
-    if len(text) > MAX_CHARACTERS or sum(map(text.count, ("[", "{", "- ", "? "))) > MAX_COLLECTIONS:
-        raise Unreadable(first_line, "the frontmatter is over the limit of 64,000 characters or 2,000 list items")
+    _check_size(lines, first_line)
+    text, loader = "\n".join(map(_as_meant, lines)), getattr(yaml, "CBaseLoader", yaml.BaseLoader)
     try:
-        fields = YAMLHandler().load(text, Loader=getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        check_brackets(text, first_line)
+        _check_shape(yaml.parse(text, loader), first_line)
+        fields = YAMLHandler().load(text, Loader=loader)
     except (yaml.YAMLError, RecursionError, ValueError) as error:
         mark = getattr(error, "context_mark", None) or getattr(error, "problem_mark", None)
-        cause = getattr(error, "problem", None) or getattr(error, "reason", None) or "nested too deeply"
-        line = first_line + min(mark.line if mark else 0, len(lines) - 1)
-        raise Unreadable(line, f"the frontmatter is not valid YAML ({cause}); put the value in quotes") from None
+        cause = getattr(error, "problem", None) or getattr(error, "reason", None) or "a value cannot be read"
+        control = re.search(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f]", text)
+        at = min(mark.line if mark else text.count("\n", 0, control.start() if control else 0), len(lines) - 1)
+        at -= at > 0 and bool(re.match(r"[\w-]+(?::\S|：)", lines[at - 1]))  # that line only fails with the next
+        advice = slips.advice(slips.YAML, lines[at], "" if control else "put the value in quotes")
+        raise Unreadable(first_line + at, f"the frontmatter is not valid YAML ({cause}){advice}") from None
     if fields is not None and not isinstance(fields, dict):
-        raise Unreadable(first_line, "the frontmatter is not a list of `key: value` lines")
+        advice = slips.advice(slips.YAML, lines[0])
+        raise Unreadable(first_line, f"the frontmatter is not a list of `key: value` lines{advice}")
     return {str(key).lower(): value for key, value in (fields or {}).items()}
+
+
+def _as_meant(line: str) -> str:
+    """Without what an editor makes of the indent, the space after a key, and quotes."""
+    line = re.sub(r"^[ \t\xa0]+", lambda indent: indent[0].replace("\xa0", " ").expandtabs(4), line)
+    line = re.sub(r"^( *(?:[\w-]+:|-))[\xa0\u3000]+", r"\1 ", line)
+    if '"' not in line and not re.search(r"[:\[,-] *'", line):
+        quoted = r"(^ *(?:[\w-]+:|-) +|\[ *|, *)[“„‘]([^“”„‘\\]{0,1000}?)[”“’](?= *(?:[],]|$| #))"
+        listed = re.match(r" *[\w-]+: +\[", line)
+        line = re.sub(quoted, lambda m: f'{m[1]}"{m[2]}"' if listed or _is_whole(m) else m[0], line)
+    return line
+
+
+def _is_whole(value: re.Match[str]) -> bool:
+    return value.start() == 0 and value.string[value.end() :].strip()[:1] in ("", "#")
+
+
+def _check_size(lines: Sequence[str], first_line: int) -> None:
+    if len(lines) + sum(map(len, lines)) > MAX_CHARACTERS:
+        raise Unreadable(first_line, _TOO_LONG)
+
+
+def _check_shape(events: Iterable[Any], first_line: int) -> None:
+    """libyaml would overflow the stack on deep nesting, and a few lines of aliases can stand for gigabytes."""
+    import yaml
+
+    size, anchored = 0, dict[str | None, int]()
+    opened: list[tuple[str | None, int]] = []
+    for event in events:
+        if isinstance(event, yaml.CollectionStartEvent):
+            opened.append((event.anchor, size))
+            size += 1
+        elif isinstance(event, yaml.CollectionEndEvent):
+            anchor, before = opened.pop()
+            anchored[anchor] = size - before
+        elif isinstance(event, yaml.ScalarEvent):
+            anchored[event.anchor] = len(event.value) or 1
+            size += anchored[event.anchor]
+        elif isinstance(event, yaml.AliasEvent):
+            size += anchored.get(event.anchor, 0)
+        line = first_line + event.start_mark.line
+        if len(opened) > MAX_NESTING:
+            raise Unreadable(line, TOO_DEEP)
+        if size > MAX_CHARACTERS:
+            raise Unreadable(line, f"with its aliases, {_TOO_LONG}")
 
 
 def scalar(value: str, in_list: bool = False) -> str:

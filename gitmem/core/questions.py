@@ -4,7 +4,8 @@ import json
 import re
 from typing import NamedTuple
 
-from gitmem.core.decoding import decode
+from gitmem.core import nesting, slips
+from gitmem.core.decoding import UNKNOWN, decode
 from gitmem.core.problems import GitmemError, Problem, Unreadable
 
 _SHAPE = 'each line must be like {"question": "...", "current": ["memory/2026-04-14.md:9"]}'
@@ -41,10 +42,16 @@ def parse(path: str, data: bytes, root: str) -> list[Asked]:
 
 
 def _asked(number: int, line: str, root: str) -> Asked:
+    if UNKNOWN in line:
+        raise Unreadable(number, "not valid UTF-8; save the file as UTF-8")
     try:
-        row = json.loads(line.strip().lstrip("\ufeff"))
-    except (ValueError, RecursionError) as error:
-        raise Unreadable(number, f"not valid JSON ({getattr(error, 'msg', 'too long or deep')}); {_SHAPE}") from None
+        nesting.check_brackets(line, number)
+        row = json.loads(line := line.strip())
+    except json.JSONDecodeError as error:
+        advice = slips.in_json(line, error.pos) or f"; {_SHAPE}"
+        raise Unreadable(number, f"not valid JSON ({error.msg}){advice}") from None
+    except ValueError:
+        raise Unreadable(number, "not usable as JSON: it has an endless number") from None
     if not (isinstance(row, dict) and isinstance(row.get("question"), str) and row["question"].strip()):
         raise Unreadable(number, f"it has no `question`; {_SHAPE}")
     current, stale = (_places(number, key, row.get(key) or [], root) for key in ("current", "stale"))

@@ -7,14 +7,16 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
-from gitmem.core import dates, stateitem
-from gitmem.core.decoding import MAX_FILE_BYTES, decode, encoding_of
+from gitmem.core import dates, nesting, slips, stateitem
+from gitmem.core.decoding import UNKNOWN, decode
 from gitmem.core.problems import Problem, Progress, Unreadable
 from gitmem.core.stateitem import Item
 from gitmem.core.text import digest, fingerprint
 
 STATE = "bank/state.json"
 VERSION = 3
+MAX_BYTES, MAX_ITEMS = 100_000_000, 200_000
+MAX_VALUES = 5_000_000  # each takes some 70 bytes once it is parsed, and can be written in two
 # A raw tab or line end in a text is not ambiguous. NaN becomes a string, as export must write valid JSON.
 _DECODER = json.JSONDecoder(strict=False, parse_constant=str)
 
@@ -29,17 +31,13 @@ class State:
 
 def parse(path: str, data: bytes, today: str, progress: Progress) -> State:
     """Raises `Unreadable` if there is nothing to import. A bad item is a problem, and the others go on."""
-    text, problems = _decoded(path, data)
-    try:
-        whole = _DECODER.decode(text)
-    except json.JSONDecodeError as error:
-        cause = f"not valid JSON at column {error.colno}: {error.msg}" if text.strip() else "the file is empty"
-        raise Unreadable(error.lineno, cause) from None
-    except (RecursionError, ValueError):
-        raise Unreadable(None, "not usable as JSON: it is nested too deeply, or has an endless number") from None
+    text, problems = decode(path, data, MAX_BYTES)
+    whole, garbled = _parsed(text), bool(problems) and UNKNOWN in text
     top = whole if isinstance(whole, dict) else {"entries": whole}
     if not isinstance(raws := top.get("entries"), list):
         raise Unreadable(None, 'has no list of entries; it should read {"version": 3, "entries": [...]}')
+    if len(raws) > MAX_ITEMS:
+        raise Unreadable(None, f"has more than the limit of {MAX_ITEMS:,} entries; import it in parts")
     if isinstance(version := top.get("version"), int) and version > VERSION:
         problems.append(Problem(path, None, f"has version {version}, and was read as version {VERSION}"))
 
@@ -50,6 +48,8 @@ def parse(path: str, data: bytes, today: str, progress: Progress) -> State:
         progress("Reading entries", number, len(raws))
         line = lines[number - 1] if number <= len(lines) else None
         try:
+            if garbled and UNKNOWN in str(raw):
+                raise Unreadable(None, "it has bytes that cannot be read")
             items.append(replace(stateitem.read(raw, day), number=number, line=line))
         except Unreadable as error:
             bad.append(Problem(path, line, f"item {number} was skipped: {error}"))
@@ -58,14 +58,19 @@ def parse(path: str, data: bytes, today: str, progress: Progress) -> State:
     return State(path, items, len(bad), problems + bad)
 
 
-def _decoded(path: str, data: bytes) -> tuple[str, list[Problem]]:
-    """A whole memory may be larger than any one note."""
-    if len(data) <= MAX_FILE_BYTES:
-        return decode(path, data)
+def _parsed(text: str) -> Any:
+    if sum(map(text.count, ",[{")) > MAX_VALUES:
+        raise Unreadable(None, f"has more than the limit of {MAX_VALUES:,} commas and brackets; import it in parts")
+    nesting.check_brackets(text)
     try:
-        return data.decode(encoding_of(data)).removeprefix("\ufeff"), []
-    except UnicodeDecodeError as error:
-        raise Unreadable(data.count(b"\n", 0, error.start) + 1, "not valid UTF-8; save the file as UTF-8") from None
+        return _DECODER.decode(text)
+    except json.JSONDecodeError as error:
+        cause = f"not valid JSON at column {error.colno}: {error.msg}{slips.in_json(text, error.pos)}"
+        if error.pos >= len(text.rstrip()) or error.msg.startswith("Unterminated"):
+            cause = "not valid JSON: the file breaks off here" if text.strip() else "the file is empty"
+        raise Unreadable(error.lineno, cause) from None
+    except ValueError:
+        raise Unreadable(None, "not usable as JSON: it has an endless number") from None
 
 
 def _lines(text: str, raws: list[Any]) -> Iterator[int]:

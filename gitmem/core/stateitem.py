@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from gitmem.core import dates, entryfile, secrets
+from gitmem.core.decoding import too_large
 from gitmem.core.entry import IMPORTANCE, KINDS, Entry, unique_subject
 from gitmem.core.problems import Unreadable
 from gitmem.core.text import digest, normalise, shorten
@@ -38,10 +39,9 @@ def read(raw: object, day: str) -> Item:
     """`day` is for an item that has no date at all."""
     if not isinstance(raw, dict):
         raise Unreadable(None, 'it must be an object, such as {"kind": "fact", "text": "..."}')
-    try:
-        safe = _without_credentials(raw, "")
-    except RecursionError:
-        raise Unreadable(None, "it is nested too deeply") from None
+    if len(str([raw.get(name) for name in FIELDS])) > entryfile.MAX_BYTES:
+        raise too_large(entryfile.MAX_BYTES)
+    safe = _without_credentials(raw, "")
     stated = {name: safe[name] for name in (*FIELDS, *OPTIONAL) if safe.get(name) not in (None, "", [])}
     values = {name: _field(name, value) for name, value in stated.items()}
     if not values.get("text"):

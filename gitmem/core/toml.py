@@ -4,8 +4,13 @@ import re
 import tomllib
 from typing import Any
 
-from gitmem.core.decoding import decode
+from gitmem.core import nesting, slips
+from gitmem.core.decoding import UNKNOWN, decode, with_lf
 from gitmem.core.problems import GitmemError, Problem, Unreadable
+
+MAX_BYTES = 100_000
+MAX_NAMED = 20  # unknown settings in one table, as finding the line of each takes a search
+_DOTTED = rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{nesting.MAX_NESTING}}}"""
 
 
 class Table:
@@ -13,6 +18,7 @@ class Table:
         self.path, self.text, self.above = path, text, above
         self.values = values  # those that have not been taken
         self.below: list[Table] = []
+        self.problems: list[Problem] = []  # with the encoding of the file
 
     def problem(self, key: str, message: str) -> Problem:
         at = None
@@ -40,14 +46,33 @@ class Table:
         return self.below[-1]
 
     def unknown(self) -> list[Problem]:
-        own = [self.problem(key, f"unknown setting `{key}` was ignored") for key in self.values]
-        return own + [problem for table in self.below for problem in table.unknown()]
+        """The settings that nobody took, and whatever else was passed over."""
+        own = [self.problem(key, f"unknown setting `{key}` was ignored") for key in [*self.values][:MAX_NAMED]]
+        return self.problems + own + [problem for table in self.below for problem in table.unknown()]
 
 
 def load(path: str, data: bytes) -> Table:
     try:
-        text = decode(path, data)[0]
-        return Table(path, text, tomllib.loads(text))
-    except (Unreadable, tomllib.TOMLDecodeError, RecursionError) as error:
-        line = re.search(r"line (\d+)", str(error))
-        raise GitmemError(str(Problem(path, int(line[1]) if line else None, f"not valid TOML: {error}"))) from None
+        text, problems = decode(path, data, MAX_BYTES)
+        table = Table(path, text := with_lf(text), _parsed(text))
+    except Unreadable as error:
+        raise GitmemError(str(error.at(path))) from None
+    if problems and UNKNOWN in repr(table.values):  # a garbled `exclude` would let in what it is to keep out
+        raise GitmemError(str(Problem(path, problems[0].line, "a setting is not valid UTF-8; save the file as UTF-8")))
+    table.problems = problems
+    return table
+
+
+def _parsed(text: str) -> dict[str, Any]:
+    nesting.check_brackets(text)
+    # tomllib's memory grows with the square of the parts of a key.
+    if text.count(".") >= nesting.MAX_NESTING and (key := re.search(_DOTTED, text)):
+        raise Unreadable(text.count("\n", 0, key.start()) + 1, nesting.TOO_DEEP)
+    try:
+        return tomllib.loads(text)
+    except tomllib.TOMLDecodeError as error:
+        lines = text.rstrip().split("\n")
+        line = min(int(found[1]), len(lines)) if (found := re.search(r"at line (\d+)", str(error))) else len(lines)
+        raise Unreadable(line, f"not valid TOML: {error}{slips.advice(slips.TOML, lines[line - 1])}") from None
+    except (RecursionError, ValueError):
+        raise Unreadable(None, "not usable as TOML: it is nested too deeply, or has an endless number") from None

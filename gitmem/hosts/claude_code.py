@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from gitmem.hosts.document import Text
+from gitmem.hosts.environment import from_environment
 from gitmem.hosts.json_document import Json
 from gitmem.hosts.parts import Block, Hook, Server
-from gitmem.hosts.plan import Plan, Request, Target, chosen, from_environment
+from gitmem.hosts.plan import Plan, Request, Target, chosen
 
 NAME = "claude-code"
 _PROJECT = '"$CLAUDE_PROJECT_DIR"'  # a hook starts wherever the agent last went

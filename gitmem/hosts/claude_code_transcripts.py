@@ -1,6 +1,5 @@
 """Claude Code's transcripts: a JSONL file for each session, in a folder for each project."""
 
-import os
 import re
 import unicodedata
 from collections.abc import Mapping
@@ -9,6 +8,7 @@ from pathlib import Path
 from gitmem.core.problems import GitmemError
 from gitmem.core.turns import USER
 from gitmem.hosts import transcript
+from gitmem.hosts.environment import from_environment
 from gitmem.hosts.transcript import SPEAKERS, Cursor, Message, Record, Transcript, part
 
 MAX_NAME = 200  # a longer one is cut there, and gets a hash that differs between builds
@@ -21,7 +21,7 @@ _WRAPPER = (
 
 
 def folder_of(project: Path) -> Path:
-    projects = Path(os.environ.get("CLAUDE_CONFIG_DIR") or "~/.claude").expanduser() / "projects"
+    projects = (from_environment("CLAUDE_CONFIG_DIR") or Path.home() / ".claude") / "projects"
     # JavaScript counts a character beyond the first plane as two.
     path = unicodedata.normalize("NFC", str(project))
     name = re.sub("[^a-zA-Z0-9]", lambda other: "--" if other[0] > "\uffff" else "-", path)

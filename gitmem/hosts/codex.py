@@ -3,9 +3,10 @@
 from pathlib import Path
 
 from gitmem.hosts.document import Text
+from gitmem.hosts.environment import from_environment
 from gitmem.hosts.json_document import Json
 from gitmem.hosts.parts import Hook, Server
-from gitmem.hosts.plan import Plan, Request, Target, chosen, from_environment
+from gitmem.hosts.plan import Plan, Request, Target, chosen
 from gitmem.hosts.toml_document import Toml
 
 NAME = "codex"

@@ -8,9 +8,10 @@ from typing import Any
 from gitmem.core.problems import Unreadable
 from gitmem.hosts import files
 from gitmem.hosts.document import Keys, Text
+from gitmem.hosts.environment import from_environment, openclaw_home, openclaw_state
 from gitmem.hosts.json_document import Json5
 from gitmem.hosts.parts import Block, Part, Server, Switch
-from gitmem.hosts.plan import Plan, Request, Target, from_environment
+from gitmem.hosts.plan import Plan, Request, Target
 
 NAME = "openclaw"
 _FLUSH = ("agents", "defaults", "compaction", "memoryFlush", "enabled")
@@ -45,19 +46,9 @@ def workspaces() -> list[Path]:
     entries = _value(("agents", "entries"), dict) or {}
     named = [_value(("agents", "entries", name, "workspace"), str) for name in entries]
     default = named[0] if len(named) == 1 and named[0] else _value(("agents", "defaults", "workspace"), str)
-    default = default or from_environment("OPENCLAW_WORKSPACE_DIR") or _state_folder() / "workspace"
+    default = default or from_environment("OPENCLAW_WORKSPACE_DIR") or openclaw_state() / "workspace"
     paths = (os.path.expandvars(path) for path in (default, *named) if path)
-    return [(_home() / path[2:] if path.startswith("~/") else Path(path)).resolve() for path in paths]
-
-
-def _home() -> Path:
-    return from_environment("OPENCLAW_HOME") or Path.home()
-
-
-def _state_folder() -> Path:
-    profile = os.environ.get("OPENCLAW_PROFILE", "").strip()
-    name = ".openclaw" if profile in ("", "default") else f".openclaw-{profile}"
-    return from_environment("OPENCLAW_STATE_DIR") or _home() / name
+    return [(openclaw_home() / path[2:] if path.startswith("~/") else Path(path)).resolve() for path in paths]
 
 
 def _value(keys: Keys, shape: type) -> Any:
@@ -71,7 +62,7 @@ def _follow(keys: Keys) -> tuple[Path, Json5, Keys]:
 
     A key beside an `$include` would be read, but OpenClaw could then no longer write to that section itself.
     """
-    path = from_environment("OPENCLAW_CONFIG_PATH") or _state_folder() / "openclaw.json"
+    path = from_environment("OPENCLAW_CONFIG_PATH") or openclaw_state() / "openclaw.json"
     for _ in range(_MOST_INCLUDES):
         with files.naming(path):
             document = Json5(files.read(path).text)

@@ -12,6 +12,7 @@ from pathlib import Path
 from gitmem.core.problems import GitmemError, Warn
 from gitmem.core.turns import USER, Turn
 from gitmem.hosts import transcript
+from gitmem.hosts.environment import openclaw_state
 from gitmem.hosts.transcript import SPEAKERS, Cursor, Listener, Message, Record, Transcript, part
 
 DATABASE = "agent/openclaw-agent.sqlite"
@@ -46,7 +47,7 @@ _MARKS = {
 
 def folder_of(project: Path) -> Path:
     """An agent other than the first works in `workspace-ID`, unless it was set up otherwise."""
-    agents = Path(os.environ.get("OPENCLAW_STATE_DIR") or "~/.openclaw").expanduser() / "agents"
+    agents = openclaw_state() / "agents"
     named = agents / project.name.removeprefix("workspace-")
     return named if project.name.startswith("workspace-") and named.is_dir() else agents / "main"
 

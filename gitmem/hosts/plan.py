@@ -1,6 +1,5 @@
 """What the user asked for, and which parts of which files that comes to in a host."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -92,8 +91,3 @@ class Plan:
 def chosen(hooks: dict[Hook, bool]) -> tuple[list[Part], list[Part]]:
     """Those that are wanted, and the others."""
     return [hook for hook in hooks if hooks[hook]], [hook for hook in hooks if not hooks[hook]]
-
-
-def from_environment(name: str) -> Path | None:
-    value = os.environ.get(name, "").strip()
-    return Path(value).expanduser().absolute() if value else None

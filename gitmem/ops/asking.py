@@ -14,6 +14,7 @@ from gitmem.index.filters import Filters
 from gitmem.index.hit import Hit
 from gitmem.index.hybrid import Hybrid, Reranker
 from gitmem.index.passages import Passages
+from gitmem.index.recovery import with_catalog
 from gitmem.models import embedding, settings
 from gitmem.models.embedding import Embedder
 from gitmem.models.local import shelf
@@ -47,9 +48,11 @@ def ask(workspace: Workspace, text: str, wanted: Wanted, steps: Steps) -> list[H
     for embedder, identity in usable:
         try:
             with vectors.opened(workspace, identity) as stored:
-                if stored.is_empty():
-                    raise Unavailable(f"there are no vectors from {embedder.name} yet; run `gitmem embed`")
-                hits = asking.with_vectors(embedder, stored)
+                hits = None if stored.is_empty() else asking.with_vectors(embedder, stored)
+            if hits is None:
+                if not with_catalog(workspace, lambda catalog: Passages(catalog).all_keys()):
+                    return lookup.search(workspace, text, wanted)  # `embed` has nothing to do
+                raise Unavailable(f"there are no vectors from {embedder.name} yet; run `gitmem embed`")
         except (Unavailable, vectors.Damaged) as error:
             trouble = str(error)
             continue

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from gitmem.core.collections import About
-from gitmem.core.decoding import decode
+from gitmem.core.decoding import decode, with_lf
 from gitmem.core.problems import GitmemError, Problem, Unreadable
 from gitmem.core.text import shorten
 from gitmem.store import files
@@ -52,7 +52,7 @@ class Contexts:
     def _read(self, path: str) -> About:
         try:
             file = files.inside(Path("/") if path.startswith("/") else self.workspace.root, path)
-            return _parse(decode(path, files.read(file) or b"")[0].split("\n"))
+            return _parse(with_lf(decode(path, files.read(file) or b"")[0]).split("\n"))
         except Unreadable as error:
             self.problems.append(Problem(path, error.line, str(error).replace("the frontmatter", "it")))
         except GitmemError:

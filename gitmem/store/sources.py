@@ -31,13 +31,16 @@ class Sources:
         self.added = sorted(added, key=lambda collection: -len(collection.folder or ""))  # the deepest gets a file
 
     def _of_the_user(self) -> list[Collection]:
-        tables, found = config.read().table("collections"), []
+        whole, found = config.read(), []
+        tables = whole.table("collections")
         for name in list(tables.values):
             collection = collections.parse(tables, name)
             only = tables.below[-1].take("workspaces", [], "a list of folders")
             if not only or self._root in (os.path.realpath(os.path.expanduser(folder)) for folder in only):
                 found.append(collection)
-        self.problems += tables.unknown()
+        for section in config.OF_MODELS:  # whoever uses a model checks those
+            whole.values.pop(section, None)
+        self.problems += whole.unknown()
         return found
 
     def _add(self, collection: Collection, file: str) -> None:

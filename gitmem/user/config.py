@@ -6,7 +6,9 @@ Whatever can run a program, redirect a key or read outside the repository is set
 import os
 from pathlib import Path
 
-from gitmem.core.toml import Table, load
+from gitmem.core.toml import MAX_BYTES, Table, load
+
+OF_MODELS = ("model", "embedding")
 
 
 def file() -> Path:
@@ -17,6 +19,13 @@ def cache_folder() -> Path:
     return Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "gitmem"
 
 
+def state_folder() -> Path:
+    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "gitmem"
+
+
 def read() -> Table:
     path = file()
-    return load(str(path), path.read_bytes() if path.is_file() else b"")
+    if not path.is_file():
+        return load(str(path), b"")
+    with path.open("rb") as stream:
+        return load(str(path), stream.read(MAX_BYTES + 1))

@@ -1,11 +1,13 @@
 """`import`: reading a `bank/state.json`, and committing what is new in it."""
 
+import os
 import sqlite3
 from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gitmem.core import dates, statefile, stateitem
+from gitmem.core.decoding import too_large
 from gitmem.core.problems import GitmemError, Problem, Progress, Unreadable
 from gitmem.core.statefile import STATE, State
 from gitmem.git.repo import Change
@@ -38,7 +40,11 @@ def load(file: Path, name: str, progress: Progress) -> State:
     """`name` is the file's in messages."""
     name = files.display_name(name)
     try:
-        return statefile.parse(name, file.read_bytes(), today(), progress)
+        with file.open("rb") as stream:
+            if os.fstat(stream.fileno()).st_size > statefile.MAX_BYTES:
+                raise too_large(statefile.MAX_BYTES)
+            data = stream.read(statefile.MAX_BYTES + 1)  # a pipe has no size
+        return statefile.parse(name, data, today(), progress)
     except OSError as error:
         raise GitmemError(f"{name}: cannot be read: {error.strerror}") from None
     except Unreadable as error:

@@ -9,6 +9,7 @@ from typing import Any
 from gitmem.core.problems import Warn
 from gitmem.core.text import digest
 from gitmem.hosts.document import Step
+from gitmem.user import config
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ def is_gone(owner: str) -> bool:
 
 
 def folder() -> Path:
-    return Path(os.environ.get("XDG_STATE_HOME") or Path.home() / ".local/state") / "gitmem" / "setup"
+    return config.state_folder() / "setup"
 
 
 def place(file: Path) -> Path:
