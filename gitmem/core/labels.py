@@ -15,7 +15,7 @@ _LABEL = re.compile(
     r"(?:(?P<space> ?)[(（](?P<subject>[^()（）]{0,200})[)）])?(?P<b>[*_]{0,3}) ?[:：](?!:)(?P<text>.*)",
     re.IGNORECASE | re.DOTALL,
 )
-_SUPERSEDES = r"(?i)[ ,;(]*\b(?:supersedes|replaces):? (entry:[0-9a-f]{8,20})\b\)?"
+_SUPERSEDES = r"(?i)[ ,;(]{0,20}\b(?:supersedes|replaces):? (entry:[0-9a-f]{8,20})\b\)?"
 
 
 class Label(NamedTuple):

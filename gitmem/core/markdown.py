@@ -13,6 +13,7 @@ from gitmem.core import labels, plain_markdown
 from gitmem.core.text import one_line
 
 MAX_PARSED_LINE = 2_000  # the structure of a line shows in its start, and some of mistune's patterns are quadratic
+MAX_DEPTH = 20  # of lists and quotes; deeper marks are text
 MAX_REPAIRS = 5  # each costs another parse
 
 _BULLET = re.compile(r"(?:[-*+•·◦▪‣–]|\d{1,3}[.)])\s+|[•◦▪‣]|-(?=\*\*|[A-Z][a-z]+[:(])")
@@ -36,21 +37,29 @@ def _parser() -> Any:
 
     # Only comments count as HTML, since <div> would swallow the lines below it; and link targets stay text.
     rules = [rule for rule in BlockParser.DEFAULT_RULES if rule != "ref_link"]
-    parser = BlockParser(block_quote_rules=rules, list_rules=rules)
+    parser = BlockParser(block_quote_rules=rules, list_rules=rules, max_nested_level=MAX_DEPTH)
     parser.rules = list(rules)
     parser.specification.update(dict.fromkeys(("raw_html", "block_html"), "^ {0,3}<!--"))
-    parser.register("block_quote", None, _quote_in_order)
+    parser.extract_block_quote = _extract_quote  # type: ignore[assignment]
     return parser
 
 
-def _quote_in_order(parser: Any, match: re.Match[str], state: Any) -> int:
-    """mistune parses the block that ends a quote first, and then files the quote before only its last token."""
-    state.append_token({"type": "blank_line"})  # or that block might be joined to a paragraph above the quote
-    start = len(state.tokens)
-    end: int = parser.parse_block_quote(match, state)
-    if len(state.tokens) > start + 1:
-        state.tokens.insert(start, state.tokens.pop(-2))
-    return end
+class _OnlyTheQuote:
+    """The parser as a quote sees it. mistune would parse the block that ends the quote from inside it, which files
+    the two out of order, and overflows the stack where quotes and lists take turns.
+    """
+
+    def __init__(self, parser: Any) -> None:
+        self.compile_sc = parser.compile_sc
+
+    def parse_method(self, match: re.Match[str], state: Any) -> int | None:
+        is_text = match.lastgroup == "fenced_code" and match["fenced_2"][0] == "`" and "`" in match["fenced_3"]
+        return None if is_text else int(state.cursor)
+
+
+def _extract_quote(match: re.Match[str], state: Any) -> tuple[str, None, set[int]]:
+    text, _, lazy = type(_parser()).extract_block_quote(_OnlyTheQuote(_parser()), match, state)
+    return text, None, lazy
 
 
 def _tokens(source: str) -> list[dict[str, Any]]:
@@ -133,7 +142,7 @@ class _Walk:
                 yield from self.paragraph(token["text"], depth, quoted, item)
             elif kind == "block_code" and token["style"] == "fenced":
                 yield self.fence(token, depth)
-            elif kind == "block_code" and _BULLET.match(token["raw"].lstrip()) and depth < 20:
+            elif kind == "block_code" and _BULLET.match(token["raw"].lstrip()) and depth < MAX_DEPTH:
                 # By the book this is code. In notes it is a list that was indented too far.
                 yield from self.visit(_tokens(token["raw"]), depth + 1, quoted)
             elif kind in ("block_code", "block_html") and token["raw"].strip():

@@ -1,18 +1,20 @@
 """A note as blocks: the units that are searched, and the statements that are offered to the extractors."""
 
 import re
+import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 from typing import NamedTuple
 
 from gitmem.core import dates, generated, header, labels, markdown, secrets
-from gitmem.core.decoding import decode
+from gitmem.core.decoding import UNKNOWN, decode
 from gitmem.core.entry import MAX_TEXT
 from gitmem.core.markdown import Leaf
 from gitmem.core.problems import Problem, Unreadable
 from gitmem.core.text import digest, normalise, plain, uncoloured
 
 CURATED = "MEMORY.md"
+MAX_LINES = 100_000
 
 
 class Block(NamedTuple):
@@ -45,11 +47,16 @@ def parse(path: str, data: bytes) -> Note:
         text, problems = decode(path, data)
     except Unreadable as error:
         return Note(path, [], None, False, [error.at(path)])
+    if len(text) > MAX_LINES and text.count("\n", 0, -1) + text.count("\r", 0, -1) >= MAX_LINES:
+        message = f"skipped: longer than the limit of {MAX_LINES:,} lines; split it into smaller files"
+        return Note(path, [], None, True, [Problem(path, None, message)])  # for all that is known, it is private
     text, found = secrets.scan(path, uncoloured(text))
     problems += found
     numbers, lines = _lines(text)
     fields, body = _frontmatter(path, lines, problems)
     visible, conflicted = _mask(path, lines, body, numbers, problems)
+    if not text.isascii():
+        visible = list(map(_composed, visible))
     leaves = ([Leaf("meta", 1, body - 1)] if body > 2 else []) + markdown.leaves(visible)
     date = _own_date(path, fields, lines[:body], problems)
 
@@ -70,7 +77,9 @@ def parse(path: str, data: bytes) -> Note:
         if not continues:
             statement = None
             if len(words) > MAX_TEXT and labels.parse(words):
-                problems.append(Problem(path, line, "makes no entry: longer than the limit of 10,000 characters"))
+                problems.append(
+                    Problem(path, line, f"makes no entry: longer than the limit of {MAX_TEXT:,} characters")
+                )
             elif _is_statement(form, words) and start not in conflicted:
                 identity = f"{normalise(words)}\0{section}\0{(day or '')[:10]}"
                 occurrence = seen[identity] = seen.get(identity, 0) + 1
@@ -91,6 +100,11 @@ def _lines(text: str) -> tuple[Sequence[int], list[str]]:
         return range(1, len(lines) + 1), lines
     rows = [(number, part) for number, line in enumerate(lines, 1) for part in line.split("\r")]
     return [number for number, _ in rows], [line for _, line in rows]
+
+
+def _composed(text: str) -> str:
+    """macOS may write é as two characters, and to a pattern the second is no letter."""
+    return unicodedata.normalize("NFC", text) if len(text) <= markdown.MAX_PARSED_LINE else text
 
 
 def _frontmatter(path: str, lines: list[str], problems: list[Problem]) -> tuple[dict[str, object], int]:
@@ -131,8 +145,8 @@ def _own_date(path: str, fields: dict[str, object], head: list[str], problems: l
 
 def _project(path: str, fields: dict[str, object]) -> str | None:
     if isinstance(stated := fields.get("project"), str) and stated.strip():
-        return stated.strip()
-    folder = re.search(r"(?:^|/)projects/([^/]+?)(?:/|\.\w+$)", path)
+        return _composed(stated.strip())
+    folder = re.search(r"(?:^|/)projects/([^/]+?)(?:/|\.\w+$)", _composed(dates.without_conflict_mark(path)))
     return folder[1] if folder and not dates.from_path(folder[1]) else None
 
 
@@ -229,6 +243,6 @@ def _title(leaves: list[Leaf]) -> Leaf | None:
 
 
 def _is_statement(form: str, text: str) -> bool:
-    if not text or len(text) > MAX_TEXT or "\ufffd" in text:
+    if not text or len(text) > MAX_TEXT or UNKNOWN in text:
         return False
     return form in ("item", "paragraph", "row") or (form == "heading" and bool(labels.parse(text)))
