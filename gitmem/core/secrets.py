@@ -27,6 +27,8 @@ _KNOWN_SHAPES = r"""(?x)(?<![A-Za-z0-9])(?:
   | (?:bot)?\d{8,11}:[A-Za-z0-9_-]{34,}
   | (?<=hooks\.slack\.com/services/)[\w/]{20,} | (?<=/api/webhooks/)\d+/[\w-]{20,}
 )"""
+_WORD_MARKS = (b" " * 33 + b"x" * 30 + b" " + b"x" * 63).ljust(256)  # printable ASCII, but for the `?` of the rest
+_LONG_WORD = b"x" * 19
 _URL_PASSWORD = r"://[^\s/:@]{0,200}:(?!\d+[/?])([^\s/]{1,200})@(?=[\w\[])"
 _PASSWORD = (
     r"pass(?:word|wd|phrase|code|wort)|(?<![a-z])(?:pass|pwd|pw)"
@@ -68,10 +70,12 @@ def redact(text: str) -> str:
 
 def scan(path: str, text: str) -> tuple[str, list[Problem]]:
     """The text without its credentials, and a problem for each line that held one."""
+    if not (spans := sorted(_spans(text))):
+        return text, []
     parts: list[str] = []
     found: dict[int, str] = {}
     done, line = 0, 1
-    for start, end, what in sorted(_spans(text)):
+    for start, end, what in spans:
         if start >= done:
             line += text.count("\n", done, start)
             found.setdefault(line, what)
@@ -99,31 +103,51 @@ def find(text: str) -> list[tuple[int, str, str]]:
 def _spans(text: str) -> Iterator[Span]:
     if "PRIVATE KEY" in text:
         yield from ((*m.span(), "private key") for m in re.finditer(_PRIVATE_KEY, text))
-    for word in re.finditer(r"[!-~]{19,}", text):
-        for match in re.finditer(_KNOWN_SHAPES, word[0]):
-            yield word.start() + match.start(), word.start() + match.end(), "API key or token"
+    for start, end in _long_words(text):
+        for match in re.finditer(_KNOWN_SHAPES, text[start:end]):
+            yield start + match.start(), start + match.end(), "API key or token"
     if "://" in text and "@" in text:
         for match in re.finditer(_URL_PASSWORD, text):
             if not re.match(r"[$<{\[]|\*+$", match[1]):
                 yield *match.span(1), "password in a URL"
     lower = text.lower()
-    if "app password" in lower:  # Google's are sixteen small letters, and may stand well below the words
-        yield from ((*m.span(1), "password") for m in re.finditer(r"`((?:[a-z]{4} ?){3}[a-z]{4})`", text))
     if hints := [hint for hint in _HINTS if hint in lower]:
-        yield from _named(text, re.compile("|".join(hints)))
+        if "app password" in lower:  # Google's are sixteen small letters, and may stand well below the words
+            yield from ((*m.span(1), "password") for m in re.finditer(r"`((?:[a-z]{4} ?){3}[a-z]{4})`", text))
+        yield from _named(text, _lines_with(lower, hints))
 
 
-def _named(text: str, hint: re.Pattern[str]) -> Iterator[Span]:
-    """Values that are credentials because of what the text calls them."""
+def _long_words(text: str) -> Iterator[tuple[int, int]]:
+    """Those that could hold a known shape. A pattern would take ten times as long to find them."""
+    marks, end = text.encode("ascii", "replace").translate(_WORD_MARKS) + b" ", 0
+    while (start := marks.find(_LONG_WORD, end)) >= 0:
+        yield start, (end := marks.find(b" ", start))
+
+
+def _lines_with(text: str, words: list[str]) -> set[int]:
+    found, text = set(), text + "\n"
+    for word in words:
+        line = done = 0
+        while (at := text.find(word, done)) >= 0:
+            found.add(line := line + text.count("\n", done, at))
+            done = text.find("\n", at)
+    return found
+
+
+def _named(text: str, hinted: set[int]) -> Iterator[Span]:
+    """Values that are credentials because of what the text calls them. `hinted` has the lines that might do so."""
     offset = announced = 0
     columns: list[int] = []
-    for line in text.split("\n"):
+    for number, line in enumerate(text.split("\n")):
+        start, offset = offset, offset + len(line) + 1
+        if not (number in hinted or columns or announced or "|" in line):
+            continue
         spans: list[Span] = []
         if line.lstrip().startswith("|"):
             spans += _table_row(line, columns)
         else:
             columns = []
-        if hint.search(line.lower()):
+        if number in hinted:
             spans += _assignments(line)
             spans += (
                 (*m.span(1), "password or token") for p in _COMMANDS for m in re.finditer(p, line) if _is_value(m[1])
@@ -134,8 +158,7 @@ def _named(text: str, hint: re.Pattern[str]) -> Iterator[Span]:
         elif announced:
             spans += _random_words(line, 0)
         announced = max(0, announced - 1)
-        yield from ((offset + start, offset + end, what) for start, end, what in spans)
-        offset += len(line) + 1
+        yield from ((start + first, start + last, what) for first, last, what in spans)
 
 
 def _assignments(line: str) -> Iterator[Span]:
