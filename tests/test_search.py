@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gitmem.index import catalog, scan
+from gitmem.index import scan
 
 LINES = [
     "We are deploying the services nightly",
@@ -238,8 +238,9 @@ def test_a_damaged_access_table_is_set_aside(ws):
 
 def test_an_interrupted_build_resumes(ws, monkeypatch):
     import gitmem
+    from gitmem.index import building
 
-    monkeypatch.setattr(catalog, "BATCH", 2)
+    monkeypatch.setattr(building, "BATCH", 2)
     for number in range(5):
         ws.write(f"memory/{number}.md", "word\n")
     time.sleep(0.05)

@@ -7,7 +7,7 @@ from gitmem.core.entry import Entry, is_guessed
 from gitmem.core.text import digest, one_line, plain
 
 MAX_CHARACTERS, MAX_ABOUT = 4_000, 120
-_MARKS = r"\s*(?:>\s*)*(?:[-*+•]\s+(?:\[[ xX]\]\s+)?|\d{1,3}[.)]\s+|#{1,6}\s+)?"
+_MARKS = re.compile(r"\s*(?:>\s*)*(?:[-*+•]\s+(?:\[[ xX]\]\s+)?|\d{1,3}[.)]\s+|#{1,6}\s+)?")
 
 
 def about(name: str, headings: Sequence[str], parents: Sequence[str]) -> str:
@@ -17,7 +17,7 @@ def about(name: str, headings: Sequence[str], parents: Sequence[str]) -> str:
 
 
 def body(text: str) -> str:
-    return one_line(plain(re.sub(_MARKS, "", text[:MAX_CHARACTERS], count=1))) or one_line(text[:MAX_CHARACTERS])
+    return one_line(plain(_MARKS.sub("", text[:MAX_CHARACTERS], 1))) or one_line(text[:MAX_CHARACTERS])
 
 
 def of_chunk(above: str, text: str) -> str:

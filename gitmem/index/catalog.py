@@ -1,16 +1,15 @@
 """The memory as the working tree or a revision has it: a SQLite catalog and a tantivy index that are kept in step."""
 
-import zlib
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import tantivy
 
-from gitmem.core import dates, lifecycle, passages
+from gitmem.core import lifecycle
 from gitmem.core.entry import Entry
 from gitmem.core.ledger import Row
-from gitmem.core.problems import Problem, Unreadable
+from gitmem.core.problems import Problem
 from gitmem.index import fulltext, scan
 from gitmem.index.chunk import Chunk
 from gitmem.index.scan import Scan
@@ -23,7 +22,6 @@ if TYPE_CHECKING:
     from gitmem.index.veil import Veil
 
 FILE, FOLDER = "catalog.sqlite", "tantivy"
-BATCH = 4_000  # files between two points that an interrupted build resumes from
 _SCHEMA = f"""{tables.SCHEMA}{scan.SCHEMA}
 CREATE TABLE chunks (id INTEGER PRIMARY KEY, line INT, last INT, text, headings, date, key, said, about);
 CREATE TABLE passages (id INTEGER PRIMARY KEY, key INT, day INT);
@@ -44,7 +42,7 @@ class Catalog:
         settings = workspace.settings
         chosen = settings.notes, settings.exclude, settings.chunk_characters, settings.chunk_overlap
         self.db = open_cache(workspace.local / FILE, _SCHEMA, fulltext.VERSION, *chosen)
-        self.entries, self.ledger = tables.Entries(self.db), tables.Ledger(self.db, only_links=True)
+        self.entries, self.ledger = tables.Entries(self.db), tables.Ledger(self.db)
         self._is_fresh = False
 
     @cached_property
@@ -87,9 +85,10 @@ class Catalog:
         gone = self._regroup()
         found.run(thorough=thorough)
         found.changed |= dict.fromkeys(gone)
-        paths = sorted(found.changed)
-        for start in range(0, len(paths), BATCH):
-            self._take(found, paths[start : start + BATCH], start, len(paths))
+        if found.changed:
+            from gitmem.index import building
+
+            building.take(self, found)
         found.save()
         if self.db.recall("collections") != (version := self.workspace.sources.version()):
             self.db.remember("collections", version)
@@ -107,83 +106,6 @@ class Catalog:
         self.db.execute("UPDATE folders SET stamp = ''")
         self.db.remember("revision", None)
         return [path for path in moved if not sources.role(path)]
-
-    def _take(self, found: "Scan | Tree", paths: list[str], done: int, total: int) -> None:
-        writer, heap = None, 64_000_000 if total > 100 else 15_000_000  # the latter is the least that tantivy takes
-        for number, path in enumerate(paths, done + 1):
-            self.workspace.progress("Indexing", number, total)
-            outdated, documents = self._take_file(found, path)
-            if not (outdated or documents):
-                continue
-            writer = writer or self.index.writer(heap, 1)
-            if outdated:
-                writer.delete_documents_by_query(tantivy.Query.term_query(fulltext.schema(), "file", outdated))
-            for document in documents:
-                writer.add_document(document)
-        if writer:
-            writer.commit()
-            writer.wait_merging_threads()
-            self.index.reload()
-            self.db.remember("manifest", fulltext.manifest(self.folder))
-        self.db.commit()
-
-    def _take_file(self, found: "Scan | Tree", path: str) -> tuple[int | None, list[tantivy.Document]]:
-        """Update the catalog. Returns the number of the file whose documents are out of date, and the new ones."""
-        sources = self.workspace.sources
-        role = sources.role(path)
-        data, problems = None, []
-        try:
-            data = found.read(path)
-        except Unreadable as error:
-            problems = [error.at(path)]
-        digest = None if data is None else f"{len(data)} {zlib.crc32(data)}"
-        old = self.db.execute("SELECT id, digest FROM files WHERE path = ?", (path,)).fetchone()
-        times = found.times(path)
-        if old and times and digest and old[1] == digest:
-            self.db.execute("UPDATE files SET stamp = ?, mtime = ? WHERE id = ?", (*times, old[0]))
-            return None, []
-        if old:
-            first = old[0] << fulltext.POSITION_BITS
-            span = first, first + (1 << fulltext.POSITION_BITS)
-            for table in ("chunks", "passages"):
-                self.db.execute(f"DELETE FROM {table} WHERE id >= ? AND id < ?", span)
-            self.db.execute("DELETE FROM files WHERE id = ?", old[:1])
-            self.entries.remove(path)
-            self.ledger.remove(path)
-        documents = []
-        if times:
-            row = (path, path.rpartition("/")[0], role, *times, dates.from_path(path), digest)
-            insert = "INSERT INTO files VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, 0)"
-            file = self.db.execute(insert, (*row, sources.collection(path))).lastrowid or 0
-            if data is None:
-                tables.report(self.db, path, problems)
-            elif role in ("note", "document"):
-                documents = self._take_note(file, path, data)
-            elif role == "ledger":
-                self.ledger.load(path, data)
-            elif entry := self.entries.load(path, data):
-                documents = [fulltext.entry_document(file, entry)]
-                self._add_passages([(file << fulltext.POSITION_BITS, passages.of_entry(entry), entry.valid_from)])
-        return old[0] if old and role != "ledger" else None, documents
-
-    def _take_note(self, file: int, path: str, data: bytes) -> list[tantivy.Document]:
-        from gitmem.core import notes
-        from gitmem.index import documents
-
-        note, sources = notes.parse(path, data), self.workspace.sources
-        if note.private:
-            self.db.execute("UPDATE files SET private = 1 WHERE id = ?", (file,))
-        # Most problems are about making entries, which a document never does.
-        tables.report(self.db, path, note.problems if sources.role(path) == "note" or not note.blocks else [])
-        found = list(documents.of_note(note, file, sources.collection(path) or "", self.workspace.settings))
-        rows = ((number, *chunk[2:]) for number, chunk, _ in found)
-        self.db.executemany("INSERT INTO chunks VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-        self._add_passages((number, passages.of_chunk(c.about, c.text), c.date) for number, c, _ in found)
-        return [document for _, _, document in found]
-
-    def _add_passages(self, found: Iterable[tuple[int, str, str | None]]) -> None:
-        rows = ((number, passages.key(text), dates.ordinal(day) if day else 0) for number, text, day in found)
-        self.db.executemany("INSERT INTO passages VALUES (?, ?, ?)", rows)
 
     def chunks(self, ids: Sequence[int]) -> dict[int, Chunk]:
         query = f"""SELECT c.id, {_CHUNK}

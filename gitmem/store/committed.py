@@ -1,6 +1,6 @@
 """The memory as a commit has it: entries, ledger and the list of notes. It follows HEAD by diffs."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
 from gitmem.core import dates
@@ -13,6 +13,7 @@ from gitmem.store.following import caught_up
 from gitmem.store.workspace import Workspace
 
 T = TypeVar("T")
+Edit = tuple[Entry | None, Entry | None]
 FILE = "committed.sqlite"
 _BLOBS = "CREATE TABLE blobs (path TEXT PRIMARY KEY, role TEXT, blob TEXT, mode TEXT) WITHOUT ROWID"
 _SCHEMA = tables.SCHEMA + leads.SCHEMA + _BLOBS
@@ -34,20 +35,27 @@ class Committed:
         self.workspace, self.commit = workspace, commit
         settings = workspace.settings
         self.db = open_cache(workspace.local / FILE, _SCHEMA, workspace.prefix, settings.notes, settings.exclude)
+        self.db.execute(f"PRAGMA cache_size = -{tables.BULK_KILOBYTES}")  # a most, which only a large draft reaches
         self.leads = leads.Leads(self.db)
         self.entries, self.ledger = tables.Entries(self.db, self.leads), tables.Ledger(self.db, self.leads)
 
     def catch_up(self) -> None:
         old, workspace = self.db.recall("commit"), self.workspace
         if old != self.commit:
-            self.take(workspace.repo.diff(old, self.commit, workspace.pathspecs()))
-            self.db.remember("commit", self.commit)
-            self.db.commit()
+            changes = workspace.repo.diff(old, self.commit, workspace.pathspecs())
+            with tables.in_bulk(self.db, len(changes) > 500):
+                for _ in self._taken(changes, is_empty=not old):
+                    pass
+                self.db.remember("commit", self.commit)
+                self.db.commit()
 
-    def take(self, changes: list[Change]) -> tuple[list[NoteVersion], list[tuple[Entry | None, Entry | None]]]:
+    def take(self, changes: list[Change]) -> tuple[list[NoteVersion], list[Edit]]:
         """Apply changes. Returns the notes among them, and each entry file before and after."""
+        found = list(self._taken(changes, is_empty=False))
+        return [x for x in found if isinstance(x, NoteVersion)], [x for x in found if not isinstance(x, NoteVersion)]
+
+    def _taken(self, changes: list[Change], is_empty: bool) -> Iterator[NoteVersion | Edit]:
         workspace = self.workspace
-        notes, entries = [], []
         for done, change in enumerate(changes, 1):
             workspace.progress("Reading the bank", done, len(changes))
             path = change.path.removeprefix(workspace.prefix)
@@ -56,9 +64,10 @@ class Committed:
             refusal = files.LINK if not change.mode.startswith("100") else None
             if not files.has_usable_name(path):
                 path, refusal = files.display_name(path), files.BAD_NAME
-            before = self.entries.at(path)
-            self.forget(path)
-            after = None
+            before = after = None
+            if not is_empty:
+                before = self.entries.at(path)
+                self.forget(path)
             try:
                 if change.after and refusal:
                     raise Unreadable(None, refusal)
@@ -70,12 +79,11 @@ class Committed:
                         self.ledger.load(path, self.read(change.after))
                     else:
                         moved = change.moved_from if files.has_usable_name(change.moved_from or "") else None
-                        notes.append(NoteVersion(path, change.after, moved and moved.removeprefix(workspace.prefix)))
+                        yield NoteVersion(path, change.after, moved and moved.removeprefix(workspace.prefix))
             except Unreadable as error:
                 tables.report(self.db, path, [error.at(path)])
             if after or (before and not change.after):
-                entries.append((before, after))
-        return notes, entries
+                yield before, after
 
     def forget(self, path: str) -> None:
         self.db.execute("DELETE FROM blobs WHERE path = ?", (path,))
@@ -126,7 +134,7 @@ class Committed:
 
     def lasting_names(self) -> set[str]:
         """The ids of the entries, and the keys of the statements that made one or may yet."""
-        query = "SELECT id FROM entries UNION SELECT key FROM rows WHERE entry NOT NULL UNION SELECT name FROM leads"
+        query = "SELECT id FROM entries UNION SELECT key FROM rows WHERE entry NOT NULL UNION SELECT name FROM led"
         return {row[0] for row in self.db.execute(query)}
 
 

@@ -7,7 +7,7 @@ from gitmem.store.database import Cache
 
 SCHEMA = """
 CREATE TABLE leads (clue INT, day TEXT, name TEXT, PRIMARY KEY (clue, day, name)) WITHOUT ROWID;
-CREATE INDEX leads_name ON leads (name);
+CREATE TABLE led (name TEXT, day TEXT, clues TEXT, PRIMARY KEY (name, day, clues)) WITHOUT ROWID;
 """
 BEFORE, AFTER = 30, 6  # how far each clue is followed from a day, so that a common word costs no more than a rare one
 MAX_LEADS = 12
@@ -32,11 +32,16 @@ class Leads:
         self.db = db
 
     def add(self, name: str, day: str | None, clues: Iterable[int], *, passed: bool = False) -> None:
-        rows = ((clue + passed * _PASSED, (day or "")[:10], name) for clue in clues)
-        self.db.executemany("INSERT OR IGNORE INTO leads VALUES (?, ?, ?)", rows)
+        """`led` has one row for all of them, by which they are removed."""
+        if listed := [clue + _PASSED for clue in clues] if passed else list(clues):
+            row = name, (day or "")[:10], str(listed)
+            self.db.execute("INSERT OR IGNORE INTO led VALUES (?, ?, ?)", row)
+            self.db.execute("INSERT OR IGNORE INTO leads SELECT value, ?2, ?1 FROM json_each(?3)", row)
 
     def remove(self, name: str) -> None:
-        self.db.execute("DELETE FROM leads WHERE name = ?", (name,))
+        query = "DELETE FROM leads WHERE clue IN (SELECT value FROM json_each(?3)) AND day = ?2 AND name = ?1"
+        self.db.executemany(query, self.db.execute("SELECT * FROM led WHERE name = ?", (name,)).fetchall())
+        self.db.execute("DELETE FROM led WHERE name = ?", (name,))
 
     def follow(self, clues: Sequence[int], day: str, *, passed: bool = False) -> list[Lead]:
         """Best first. Statements that were passed over are only looked for in the past."""

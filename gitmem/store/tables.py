@@ -1,7 +1,9 @@
 """Entry files and ledger files as tables. One copy follows HEAD, for extraction, and one the working tree."""
 
+import gc
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from gitmem.core import clues, ledger
@@ -25,8 +27,9 @@ CREATE TABLE broken (path TEXT PRIMARY KEY, id TEXT);
 CREATE TABLE problems (path TEXT, line INT, message TEXT);
 CREATE INDEX problems_path ON problems (path);
 CREATE TABLE ledgers (id INTEGER PRIMARY KEY, path TEXT UNIQUE);
-CREATE TABLE rows (file INT, outcome, key TEXT, date, extractor, path, line, entry TEXT, said TEXT, content);
-CREATE INDEX rows_file ON rows (file);
+CREATE TABLE rows (
+    id INTEGER PRIMARY KEY, outcome, key TEXT, date, extractor, path, line, entry TEXT, said TEXT, content
+);
 CREATE INDEX rows_key ON rows (key);
 CREATE INDEX rows_entry ON rows (entry) WHERE entry IS NOT NULL;
 CREATE INDEX rows_said ON rows (said) WHERE said IS NOT NULL;
@@ -37,13 +40,37 @@ CREATE INDEX pairs_first ON pairs (first);
 CREATE INDEX pairs_second ON pairs (second);
 """
 MAX_KEPT = 60_000
+BULK_KILOBYTES = 100_000
+_ROW_BITS = 32  # the id of a row is the number of its file, and then its position there
+_DRAFT = 1 << 62  # the rows of a draft come after all of those
+_AT_COMMIT = "extractor NOT LIKE 'model/%' AND extractor NOT LIKE 'meaning/%'"
 WEIGHT = ("json_extract(fields, '$.pinned')", "json_extract(fields, '$.importance')", "day")
 
 
 def report(db: Cache, path: str, problems: Iterable[Problem]) -> None:
     """Replace what is known to be wrong with a file."""
     db.execute("DELETE FROM problems WHERE path = ?", (path,))
-    db.executemany("INSERT INTO problems VALUES (?, ?, ?)", ((path, p.line, p.message) for p in problems))
+    insert(db, "problems", [(path, problem.line, problem.message) for problem in problems])
+
+
+def insert(db: Cache, table: str, rows: Sequence[Sequence[object]]) -> None:
+    if rows:
+        db.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?{', ?' * (len(rows[0]) - 1)})", rows)
+
+
+@contextmanager
+def in_bulk(db: Cache, wanted: bool) -> Iterator[None]:
+    """Room for the indexes while many rows go into them, and a rest for Python's collector."""
+    thresholds, pages = gc.get_threshold(), db.execute("PRAGMA cache_size").fetchone()[0] if wanted else 0
+    if wanted:
+        db.execute(f"PRAGMA cache_size = -{BULK_KILOBYTES}")
+        gc.set_threshold(100_000)
+    try:
+        yield
+    finally:
+        if wanted:
+            gc.set_threshold(*thresholds)
+            db.execute(f"PRAGMA cache_size = {pages}")
 
 
 class Entries:
@@ -55,27 +82,31 @@ class Entries:
         self._derived: dict[tuple[str, str], Any] = {}  # a search walks the same chains many times
 
     def load(self, path: str, data: bytes) -> Entry | None:
-        """Take in a file. One that cannot be read is reported, and gives None."""
+        """Take in a file that is not here yet. One that cannot be read is reported, and gives None."""
         from gitmem.core import entryfile
 
         try:
             file = entryfile.parse(path, data)
         except Unreadable as error:
-            self.remove(path)
             self.db.execute("INSERT INTO broken VALUES (?, ?)", (path, entryfile.salvage_id(data)))
             report(self.db, path, [error.at(path)])
             return None
-        self.put(file.entry, bool(file.missing), file.lines)
-        report(self.db, path, file.problems)
+        self.add(file.entry, bool(file.missing), file.lines)
+        if file.problems:
+            report(self.db, path, file.problems)
         return file.entry
 
-    def put(self, entry: Entry, incomplete: bool = False, lines: tuple[int, int] = (1, 1)) -> None:
+    def put(self, entry: Entry) -> None:
         self.remove(entry.path)
+        self.add(entry, False, (1, 1))
+        self._parsed[entry.path] = entry
+
+    def add(self, entry: Entry, incomplete: bool, lines: tuple[int, int]) -> None:
+        self._derived.clear()
         fields = json.dumps({name: value for name, value in vars(entry).items() if value or value == 0})
         row = (entry.path, entry.id, entry.subject, fingerprint(entry.text), (entry.valid_from or "9")[:10], incomplete)
         self.db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, *lines, fields))
-        self.db.executemany("INSERT OR IGNORE INTO links VALUES (?, ?)", ((i, entry.path) for i in entry.supersedes))
-        self._parsed[entry.path] = entry
+        insert(self.db, "links", [(older, entry.path) for older in entry.supersedes])
         if self.leads:
             self.leads.add(entry.path, entry.valid_from, clues.of(entry.text, entry.subject))
 
@@ -171,40 +202,45 @@ class Entries:
 
 
 class Ledger:
-    def __init__(self, db: Cache, leads: Leads | None = None, *, only_links: bool = False) -> None:
+    def __init__(self, db: Cache, leads: Leads | None = None) -> None:
         self.db, self.leads = db, leads
-        self.only_links = only_links  # search needs no rows for what was plainly passed over
+        self._drafted = 0
 
-    def load(self, path: str, data: bytes) -> list[Record]:
-        self.remove(path)
+    def load(self, path: str, data: bytes) -> None:
+        """Take in a file that is not here yet."""
         try:
-            records = ledger.parse(data)
+            self.add(ledger.parse(data), path)
         except Unreadable as error:
             report(self.db, path, [error.at(path)])
-            return []
-        self.add(records, self.db.execute("INSERT INTO ledgers (path) VALUES (?)", (path,)).lastrowid)
-        return records
 
-    def add(self, records: Sequence[Record], file: int | None = None) -> None:
-        rows = [
-            (file, *r[:-1]) for r in records if isinstance(r, Row) and (r.outcome != "passed" or not self.only_links)
-        ]
-        self.db.executemany("INSERT INTO rows VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)", rows)
-        for record in records:
-            if isinstance(record, Reading):
-                self.db.execute("INSERT INTO readings VALUES (?, ?, ?, ?, ?)", (file, *record))
-            elif isinstance(record, Pair):
-                self.db.execute("INSERT INTO pairs VALUES (?, ?, ?, ?, ?)", (file, *record))
-            elif record.clues and self.leads:
-                self.leads.add(record.key, record.date, record.clues, passed=True)
+    def add(self, records: Sequence[Record], path: str | None = None) -> None:
+        """Those of a file, or of a draft."""
+        file = self.db.execute("INSERT INTO ledgers (path) VALUES (?)", (path,)).lastrowid if path else None
+        rows = [record for record in records if type(record) is Row]
+        first = file << _ROW_BITS if file else _DRAFT + self._drafted
+        self._drafted += 0 if file else len(rows)
+        insert(self.db, "rows", [(number, *row[:-1]) for number, row in enumerate(rows, first) if row.entry])
+        # Nearly all are of this sort, and binding a None takes Python longer than SQLite takes for the row.
+        self.db.executemany(
+            "INSERT INTO rows VALUES (?, ?, ?, ?, ?, ?, 0, NULL, NULL, NULL)",
+            [(number, *row[:5]) for number, row in enumerate(rows, first) if not row.entry],
+        )
+        insert(self.db, "readings", [(file, *record) for record in records if type(record) is Reading])
+        insert(self.db, "pairs", [(file, *record) for record in records if type(record) is Pair])
+        for row in rows:
+            if row.clues and self.leads:
+                self.leads.add(row.key, row.date, row.clues, passed=True)
 
     def remove(self, path: str) -> None:
         report(self.db, path, [])
         if file := self.db.execute("SELECT id FROM ledgers WHERE path = ?", (path,)).fetchone():
+            span = file[0] << _ROW_BITS, (file[0] + 1) << _ROW_BITS
             if self.leads:
-                for (key,) in self.db.execute("SELECT key FROM rows WHERE file = ? AND entry IS NULL", file).fetchall():
+                query = "SELECT key FROM rows WHERE id >= ? AND id < ? AND entry IS NULL"
+                for (key,) in self.db.execute(query, span).fetchall():
                     self.leads.remove(key)
-            for table in ("rows", "readings", "pairs"):
+            self.db.execute("DELETE FROM rows WHERE id >= ? AND id < ?", span)
+            for table in ("readings", "pairs"):
                 self.db.execute(f"DELETE FROM {table} WHERE file = ?", file)
             self.db.execute("DELETE FROM ledgers WHERE id = ?", file)
 
@@ -222,9 +258,21 @@ class Ledger:
 
     def last_reading(self, path: str) -> Reading | None:
         """By the extractors that run at commit. Any other reading only marks one of these as done."""
-        query = """SELECT path, number, blob, extractor FROM readings WHERE path = ?
-            AND extractor NOT LIKE 'model/%' AND extractor NOT LIKE 'meaning/%' ORDER BY number DESC, blob LIMIT 1"""
+        query = f"""SELECT path, number, blob, extractor FROM readings WHERE path = ? AND {_AT_COMMIT}
+            ORDER BY number DESC, blob LIMIT 1"""
         return next(map(Reading._make, self.db.execute(query, (path,))), None)
+
+    def readings(self, path: str) -> list[Reading]:
+        """By the extractors that run at commit, in order."""
+        query = f"""SELECT path, number, blob, max(extractor) FROM readings WHERE path = ? AND {_AT_COMMIT}
+            GROUP BY number, blob ORDER BY number, blob"""
+        return list(map(Reading._make, self.db.execute(query, (path,))))
+
+    def forked(self) -> list[str]:
+        """The notes that have more such readings than their last number says, as after a merge."""
+        query = f"""SELECT path FROM readings WHERE {_AT_COMMIT}
+            GROUP BY path HAVING count(DISTINCT number || ' ' || blob) > max(number)"""
+        return [row[0] for row in self.db.execute(query)]
 
     def was_read(self, path: str, extractor: str, blob: str | None = None) -> bool:
         """In this version, or in any."""
