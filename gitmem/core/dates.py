@@ -62,7 +62,7 @@ def from_heading(heading: str) -> str | None:
 def parse(value: str) -> str | None:
     """A date or time as people write it in a field, in ISO form. 01/02/2026 is ambiguous, and gives None."""
     value = value.strip()[:100]
-    if re.match(r"\d{4}-?\d\d-?\d\d", value):
+    if value[4:8:3] == "--" or value[:8].isdigit():
         try:
             return (date if len(value) <= 10 else datetime).fromisoformat(value).isoformat()
         except ValueError:

@@ -65,6 +65,8 @@ def retracted(entry: Entry) -> Entry:
 
 def clean_subject(subject: str) -> str:
     """`Workflow: Upstream Sync` and `workflow:upstream-sync` are one subject."""
+    if subject.isascii() and subject.replace(":", "").replace("-", "").isalnum():
+        return ":".join(filter(None, subject.lower().split(":")))
     parts = unicodedata.normalize("NFKC", subject).lower().replace("`", "").split(":")
     return ":".join(filter(None, (re.sub(r"[\s\x00-\x1f\x7f-\x9f]+", "-", part.strip()) for part in parts)))
 

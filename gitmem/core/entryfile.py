@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Any
 
 from gitmem.core import dates, header, secrets
@@ -23,6 +24,8 @@ from gitmem.core.text import shorten
 
 MAX_BYTES = 200_000
 REQUIRED = ("id", "kind", "subject", "status", "importance", "valid_from", "origin")
+_REQUIRED = frozenset(REQUIRED)
+_EMPTY: tuple[object, ...] = ("", "null", "~", [])
 _DATES = ("valid_from", "valid_until", "created_at", "updated_at", "expires")
 
 
@@ -35,6 +38,35 @@ class EntryFile:
 
 
 def parse(path: str, data: bytes) -> EntryFile:
+    return as_written(path, data) or in_full(path, data)
+
+
+def as_written(path: str, data: bytes) -> EntryFile | None:
+    """A shortcut for a file as gitmem writes it: simple fields, none missing, and one clean line of text."""
+    if not data.startswith(b"---\n") or len(data) > header.MAX_CHARACTERS:
+        return None
+    try:
+        _, *head, rule, body, end = data.decode().split("\n")
+        values = dict(map(_field, head))
+    except ValueError:
+        return None
+    if rule != "---" or end or not (body and body.isprintable() and body == body.strip()):
+        return None
+    if not values.keys() >= _REQUIRED or body.startswith(("<<<<<<<", ">>>>>>>")) or secrets.scan(path, body)[1]:
+        return None
+    line = len(head) + 3
+    return EntryFile(Entry(**values, text=body, path=path), (), (line, line), [])
+
+
+@lru_cache(maxsize=4096)  # but for their ids, entries consist of the same few lines
+def _field(line: str) -> tuple[str, Any]:
+    name, raw = header.simple_field(line)
+    if name not in _READERS or raw in _EMPTY or (value := _READERS[name](raw)) == "":
+        raise ValueError(line)
+    return name, value
+
+
+def in_full(path: str, data: bytes) -> EntryFile:
     text, problems = decode(path, data, MAX_BYTES)
     text = with_lf(text)
     if marker := re.search(r"^(?:<{7}|>{7}) ", text, re.MULTILINE):
@@ -44,7 +76,7 @@ def parse(path: str, data: bytes) -> EntryFile:
     head = lines[start + 1 : close]
     values: dict[str, Any] = {}
     for name, raw in header.load(head, start + 2).items():
-        if name in _READERS and raw not in ("", "null", "~", []):
+        if name in _READERS and raw not in _EMPTY:
             try:
                 values[name] = _READERS[name](raw)
             except ValueError as error:
@@ -59,7 +91,7 @@ def parse(path: str, data: bytes) -> EntryFile:
     body, found = secrets.scan(path, "\n" * filled[0] + "\n".join(line.rstrip() for line in lines[filled[0] :]))
     missing = tuple(name for name in REQUIRED if not values.get(name) and values.get(name) != 0)
     body = body.strip()
-    values.setdefault("id", manual_id(path, body))
+    values["id"] = values.get("id") or manual_id(path, body)
     values["subject"] = values.get("subject") or unique_subject(values["kind"], body, values["id"])
     values.setdefault("importance", IMPORTANCE[values["kind"]])
     entry = Entry(**values, text=body, path=path)
@@ -159,9 +191,15 @@ def _one_of(choices: tuple[str, ...]) -> Callable[[object], str]:
 
 
 def _id(raw: object) -> str:
+    if isinstance(raw, str) and len(raw) == 22 and raw.startswith("entry:") and raw[6:].isalnum():
+        return raw
     if not re.fullmatch(r"[\w:.-]{1,100}", value := _text(raw)):
         raise ValueError("an id such as entry:5b80e2c7a41f6d03")
     return "entry:" + value if re.fullmatch("[0-9a-f]{16,20}", value) else value
+
+
+def _ids(raw: object) -> tuple[str, ...]:
+    return (_id(raw),) if isinstance(raw, str) and raw.strip() and "," not in raw else tuple(map(_id, _list(raw)))
 
 
 def _list(raw: object) -> tuple[str, ...]:
@@ -183,9 +221,9 @@ def _importance(raw: object) -> float:
 
 
 def _line(raw: object) -> int:
-    if not re.fullmatch("[0-9]{1,9}", _text(raw)):
+    if not ((value := _text(raw)).isascii() and value.isdigit() and len(value) <= 9):
         raise ValueError("a line number")
-    return int(_text(raw))
+    return int(value)
 
 
 def _flag(raw: object) -> bool:
@@ -200,8 +238,8 @@ _READERS: dict[str, Callable[[object], object]] = {
     "importance": _importance,
     "project": lambda raw: secrets.redact(_text(raw)),
     "tags": lambda raw: tuple(map(secrets.redact, _list(raw))),
-    "supersedes": lambda raw: tuple(map(_id, _list(raw))),
-    "superseded_by": lambda raw: tuple(map(_id, _list(raw))),
+    "supersedes": _ids,
+    "superseded_by": _ids,
     "source_path": _text,
     "source_line": _line,
     "origin": _one_of(ORIGINS),

@@ -1,8 +1,8 @@
 """YAML frontmatter: read with every scalar kept a string, and changed line by line."""
 
-import json
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any
 
 from gitmem.core import slips
@@ -12,10 +12,9 @@ from gitmem.core.problems import Unreadable
 MAX_CHARACTERS = 64_000
 _TOO_LONG = f"the frontmatter is longer than the limit of {MAX_CHARACTERS:,} characters"
 
-_WORD = r"[^\W_](?:[\w./+-]|[ :](?=\w))*"
-_QUOTED = r'"[^"\\\x00-\x1f\x7f-\x9f\u2028\u2029\ufffe\uffff]*"'
-_ITEM = rf"[^\W_][\w./+-]*|{_QUOTED}"
-_SIMPLE_LINE = re.compile(rf"([a-z_]+): (?:({_WORD})|({_QUOTED})|\[((?:{_ITEM})(?:, (?:{_ITEM}))*)\])")
+_WORD = r"[^\W_](?:[\w./+-]++|[ :](?=\w))*+"
+_ITEM = r'[^\W_][\w./+-]*+|"[^"\\]*+"'
+_SIMPLE_VALUE = rf'({_WORD})|"([^"\\]*+)"|\[((?:(?:{_ITEM})(?:, (?!])|(?=])))++)\]'
 _RETYPED = r"(?i)(?:null|true|false|yes|no|on|off|y|n)$|\d"
 
 
@@ -29,15 +28,26 @@ def closing_line(lines: Sequence[str]) -> int | None:
 def load(lines: Sequence[str], first_line: int = 2) -> dict[str, object]:
     """The fields in the lines between the two rules."""
     _check_size(lines, first_line)
-    fields: dict[str, object] = {}
-    for line in lines:
-        # What gitmem writes itself needs no YAML parser, whose import would be a tenth of a commit's time.
-        match = _SIMPLE_LINE.fullmatch(line) if len(line) < 1000 else None
-        if not match:
-            return load_yaml(lines, first_line)
-        key, word, quoted, items = match.groups()
-        fields[key] = [item.strip('"') for item in re.findall(_ITEM, items)] if items else word or quoted[1:-1]
-    return fields
+    try:
+        return dict(map(simple_field, lines))
+    except ValueError:
+        return load_yaml(lines, first_line)
+
+
+def simple_field(line: str) -> tuple[str, object]:
+    """What gitmem writes itself needs no YAML parser, whose import would be a tenth of a commit's time.
+
+    Any other line is a `ValueError`.
+    """
+    if len(line) >= 1000 or not line.isprintable() or not (match := _simple_line().fullmatch(line)):
+        raise ValueError(line)
+    key, word, quoted, items = match.groups()
+    return key, [item.strip('"') for item in re.findall(_ITEM, items)] if items else word or quoted
+
+
+@cache
+def _simple_line() -> re.Pattern[str]:
+    return re.compile(f"([a-z_]++): (?:{_SIMPLE_VALUE})")
 
 
 def load_yaml(lines: Sequence[str], first_line: int = 2) -> dict[str, object]:
@@ -113,6 +123,8 @@ def scalar(value: str, in_list: bool = False) -> str:
     """The value as any YAML reader will take for this very string."""
     if re.fullmatch(_WORD, value) and not re.match(_RETYPED, value) and not (in_list and re.search("[ :]", value)):
         return value
+    import json
+
     quoted = json.dumps(value, ensure_ascii=False)
     return re.sub(r"[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]", lambda m: f"\\u{ord(m[0]):04x}", quoted)
 
