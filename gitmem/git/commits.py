@@ -91,4 +91,4 @@ def build(repo: Repo, base: str | None, changes: Sequence[Change], draft: Draft)
 
 def move_head(repo: Repo, old: str | None, new: str, reason: str, env: Mapping[str, str]) -> None:
     """Fails if someone else has committed since `old` was read."""
-    _git(repo, "update-ref", "-m", reason, "HEAD", new, old or "", env=env)
+    repo.run("update-ref", "-m", reason, "HEAD", new, old or "", env=env)

@@ -4,9 +4,13 @@ The journal is written before anything is staged, and removed once the index and
 whatever stops the commit, or gitmem, the next run can finish the job or undo it.
 """
 
+import fcntl
 import json
 import os
-from dataclasses import asdict, dataclass, field
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from pathlib import Path
 
 from gitmem.git import hooks
 from gitmem.git.repo import Change, Repo, index_info
@@ -16,33 +20,47 @@ from gitmem.git.repo import Change, Repo, index_info
 class Journal:
     head: str | None  # what the commit was to be made on
     changes: list[Change] = field(default_factory=list)
-    leftovers: list[Change] = field(default_factory=list)  # of an aborted commit, in an index that was locked since
+    leftovers: list[Change] = field(default_factory=list)  # of earlier work, which may be staged, or may yet land
     summaries: dict[str, str] = field(default_factory=dict)  # by workspace, to print once the commit is made
+    owed: list[Change] = field(default_factory=list)  # earlier work that landed while the real index was out of reach
+    committer: str | None = None  # the process of `git commit`; None for a commit that gitmem makes itself
+
+
+def file(repo: Repo) -> Path:
+    return repo.git_dir / "gitmem-journal"
+
+
+@contextmanager
+def lock(repo: Repo) -> Iterator[None]:
+    """For a few calls of git at a time. Whoever holds it waits for no other lock."""
+    folder = os.open(repo.git_dir, os.O_RDONLY)
+    try:
+        fcntl.flock(folder, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(folder)
 
 
 def read(repo: Repo) -> Journal | None:
     try:
-        stored = json.loads((repo.git_dir / "gitmem-journal").read_bytes())
-        changes, leftovers = ([Change(*row) for row in stored[name]] for name in ("changes", "leftovers"))
-        return Journal(stored["head"], changes, leftovers, stored["summaries"])
+        stored = json.loads(file(repo).read_bytes())
+        lists = {name: [Change(*row) for row in stored.get(name, [])] for name in ("changes", "leftovers", "owed")}
+        return Journal(**stored | lists)
     except FileNotFoundError:
         return None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, AttributeError, TypeError):
         clear(repo)
         return None
 
 
 def write(repo: Repo, journal: Journal) -> None:
     (repo.git_dir / "gitmem-passed").unlink(missing_ok=True)  # or the later hooks might take this for that commit
-    draft = repo.git_dir / f"gitmem-journal.{os.getpid()}"
-    draft.write_text(json.dumps(asdict(journal)))
-    draft.replace(repo.git_dir / "gitmem-journal")
+    _replace(file(repo), json.dumps(vars(journal)).encode())
 
 
 def clear(repo: Repo) -> None:
-    hooks.disarm(repo, hooks.BEFORE_MESSAGE)
-    for name in ("gitmem-unstage", "gitmem-journal"):
-        (repo.git_dir / name).unlink(missing_ok=True)
+    withdraw_unstage_order(repo)
+    file(repo).unlink(missing_ok=True)
 
 
 def uses_real_index(repo: Repo) -> bool:
@@ -57,5 +75,16 @@ def undone(changes: list[Change]) -> list[Change]:
 def leave_unstage_order(repo: Repo, changes: list[Change]) -> None:
     """For the prepare-commit-msg hook, which obeys it only in the commit that the first line describes."""
     commit = f"{repo.env.get('GIT_AUTHOR_DATE', '')} {repo.env.get('GIT_INDEX_FILE', '')}\n"
-    (repo.git_dir / "gitmem-unstage").write_bytes(os.fsencode(commit) + index_info(undone(changes)))
+    _replace(repo.git_dir / "gitmem-unstage", os.fsencode(commit) + index_info(undone(changes)))
     hooks.arm(repo, hooks.BEFORE_MESSAGE)
+
+
+def withdraw_unstage_order(repo: Repo) -> None:
+    hooks.disarm(repo, hooks.BEFORE_MESSAGE)
+    (repo.git_dir / "gitmem-unstage").unlink(missing_ok=True)
+
+
+def _replace(target: Path, data: bytes) -> None:
+    draft = target.with_name("gitmem-draft")  # one name will do under the lock, and so none pile up
+    draft.write_bytes(data)
+    draft.replace(target)

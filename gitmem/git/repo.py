@@ -5,10 +5,11 @@ hook's git calls together. What they do not need is in `commits.py`, on GitPytho
 """
 
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple, Self
+from typing import IO, TYPE_CHECKING, NamedTuple, Self
 
 from gitmem.core.decoding import MAX_FILE_BYTES, TOO_LARGE
 from gitmem.core.problems import GitmemError, Unreadable
@@ -26,10 +27,20 @@ _UNFINISHED = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
+_LOCKING = ("update-index", "update-ref")
+_ATOMIC_BYTES = 512  # any system takes this much into a pipe in one piece
 
 
 class GitError(GitmemError):
     pass
+
+
+class Busy(GitError):
+    """Other work is in the way, or was until it was killed. `sign` is the file that says so."""
+
+    def __init__(self, sign: Path, message: str) -> None:
+        super().__init__(message)
+        self.sign = sign
 
 
 class Change(NamedTuple):
@@ -64,24 +75,47 @@ class Repo:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _start(self, args: Sequence[str], env: Mapping[str, str] | None = None) -> "Popen[bytes]":
+    def _start(
+        self, args: Sequence[str], env: Mapping[str, str] | None = None, stdin: IO[bytes] | None = None
+    ) -> "Popen[bytes]":
         from subprocess import PIPE, Popen
 
+        merged, group = {**self.env, **(env or {})}, None
+        if args[0] in _LOCKING:  # in a group of its own, it outlives a kill of gitmem's, and so gives its lock back
+            merged["LANGUAGE"], group = "en", 0
         try:
-            merged = {**self.env, **(env or {})}
-            return Popen(["git", *args], cwd=self.root, env=merged, stdin=PIPE, stdout=PIPE, stderr=PIPE)
+            return Popen(
+                ["git", *args],
+                cwd=self.root,
+                env=merged,
+                stdin=stdin or PIPE,
+                stdout=PIPE,
+                stderr=PIPE,
+                process_group=group,
+            )
         except FileNotFoundError:
             raise GitError("git is not installed, or not on PATH") from None
 
     def run(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, allow: Sequence[int] = ()
     ) -> str:
-        with self._start(args, env) as process:
-            out, err = process.communicate(stdin)
+        if len(stdin) > _ATOMIC_BYTES:  # from a pipe, git would act on half of it if gitmem were killed meanwhile
+            with _as_file(stdin) as whole, self._start(args, env, whole) as process:
+                out, err = process.communicate()
+        else:
+            with self._start(args, env) as process:
+                out, err = process.communicate(stdin)
         if process.returncode and process.returncode not in allow:
-            cause = next(iter(err.decode(errors="replace").strip().splitlines()), f"exit {process.returncode}")
-            raise GitError(f"git {args[0]} failed: {cause}")
+            raise self._failure(args[0], process.returncode, os.fsdecode(err))
         return out.decode("utf-8", "surrogateescape")
+
+    def _failure(self, command: str, code: int, said: str) -> GitError:
+        if found := re.search(r"Unable to create '(.*\.lock)': File exists", said):
+            lock = self.root / found[1]
+            advice = "let the other git command finish, or if there is none, run `gitmem doctor --fix`"
+            return Busy(lock, f"git is locked by {os.path.relpath(lock, self.root)}; {advice}")
+        ending = f"killed by signal {-code}" if code < 0 else f"exit {code}"
+        return GitError(f"git {command} failed: {next(iter(said.strip().splitlines()), ending)}")
 
     def close(self) -> None:
         if reader := self._reader:
@@ -185,6 +219,19 @@ class Repo:
 
     def ignores(self, path: str) -> bool:
         return bool(self.run("check-ignore", "--", "./" + path, env={"GIT_LITERAL_PATHSPECS": "0"}, allow=[1, 128]))
+
+
+def _as_file(data: bytes) -> IO[bytes]:
+    stream: IO[bytes]
+    if hasattr(os, "memfd_create"):
+        stream = open(os.memfd_create("gitmem"), "w+b")  # noqa: SIM115
+    else:
+        from tempfile import TemporaryFile
+
+        stream = TemporaryFile()  # noqa: SIM115
+    stream.write(data)
+    stream.seek(0)
+    return stream
 
 
 def blob_or_none(name: str) -> str | None:

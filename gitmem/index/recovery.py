@@ -1,12 +1,12 @@
 """Getting at a catalog that is up to date, whatever state its files are in."""
 
-import sqlite3
+import os
 from collections.abc import Callable
 from typing import TypeVar
 
-from gitmem.core.problems import GitmemError
-from gitmem.index.catalog import FILE, Catalog, OutOfStep
-from gitmem.store.database import discard
+from gitmem.index.catalog import FILE, FOLDER, Catalog, OutOfStep
+from gitmem.store import database, files
+from gitmem.store.following import mending
 from gitmem.store.workspace import Workspace
 
 T = TypeVar("T")
@@ -23,22 +23,31 @@ def with_catalog(workspace: Workspace, work: Callable[[Catalog], T], *, thorough
             with catalog.db.reading():
                 return work(catalog)
 
-    with workspace.lock("catalog"):
-        try:
-            return attempt()
-        except BaseException as error:
-            if not _is_damage(error):
-                raise
-            workspace.warn(f"rebuilding the search index: {error}")
-            discard(workspace.local / FILE)
-        try:
-            return attempt()
-        except BaseException as error:
-            if not _is_damage(error):
-                raise
-            raise GitmemError(f"the search index in .memory/ could not be rebuilt: {error}") from error
+    def start_afresh(error: BaseException) -> None:
+        workspace.warn(f"rebuilding the search index: {error}")
+        discard(workspace)
+
+    if os.path.exists(f"{workspace.repo.git_dir}/gitmem-journal"):
+        _finish_killed_commit(workspace)
+    return mending(workspace, "catalog", attempt, start_afresh, is_damage=_is_damage)
+
+
+def discard(workspace: Workspace) -> None:
+    """Call this under the lock "catalog"."""
+    database.discard(workspace.local / FILE)
+    files.remove(workspace.local / FOLDER)
+
+
+def _finish_killed_commit(workspace: Workspace) -> None:
+    """Its entries are in HEAD but not in the working tree, which is what the index follows."""
+    from gitmem.store import landing
+
+    if not workspace.obstacle() and landing.is_abandoned(workspace.repo):
+        landing.recover(workspace.repo, workspace.warn)
 
 
 def _is_damage(error: BaseException) -> bool:
     """tantivy raises ValueError for a file that it cannot read, or panics, which is no Exception."""
-    return isinstance(error, OutOfStep | sqlite3.DatabaseError | ValueError) or type(error).__name__ == "PanicException"
+    if isinstance(error, OutOfStep | ValueError | FileExistsError):
+        return True
+    return database.is_damage(error) or type(error).__name__ == "PanicException"

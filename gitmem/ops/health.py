@@ -11,7 +11,7 @@ from gitmem.index.passages import Passages
 from gitmem.index.recovery import with_catalog
 from gitmem.ops import collections, embedding, review, writing
 from gitmem.ops.learning import hand_edits, reading
-from gitmem.store import committed, files, history, runs, sessions
+from gitmem.store import committed, files, history, runs, sessions, spare
 from gitmem.store.committed import Committed, with_committed
 from gitmem.store.database import discard
 from gitmem.store.history import with_history
@@ -37,9 +37,13 @@ class Status:
 
 
 def status(workspace: Workspace) -> Status:
-    with writing.turn(workspace):
-        workspace.tell_hooks()
     problems = list(workspace.settings.problems)
+    try:
+        if not workspace.obstacle():
+            with writing.turn(workspace):
+                workspace.tell_hooks()
+    except OSError as error:
+        problems.append(Problem(".memory", None, f"cannot be written: {error.strerror}"))
     statuses: Counter[str] = Counter()
     notes, model, unembedded = 0, None, 0
     try:
@@ -113,6 +117,8 @@ def uncommitted_notes(workspace: Workspace) -> tuple[tuple[str, ...], tuple[str,
 
 def reindex(workspace: Workspace) -> Status:
     """Everything in `.memory/` is made anew, but for the access counts and the vectors, which depend on no index."""
+    workspace.require_writable()
+    spare.remove(workspace.root, but=workspace.local)
     for name, file in (("catalog", catalog.FILE), ("committed", committed.FILE), ("history", history.FILE)):
         with workspace.lock(name):
             discard(workspace.local / file)

@@ -1,7 +1,7 @@
 """How gitmem's own commands commit: only their own files, and never in the middle of the user's merge or rebase."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from gitmem.core.text import printable, shorten
@@ -9,19 +9,22 @@ from gitmem.git import commits
 from gitmem.git.journal import Journal
 from gitmem.git.repo import Change
 from gitmem.ops.summary import summarise
-from gitmem.store import files, landing
+from gitmem.store import carrying, files, landing
 from gitmem.store.committed import Committed, with_committed
 from gitmem.store.draft import Draft, Report
 from gitmem.store.workspace import Workspace, today
 
 # Works out a change in the draft, and returns any files of its own that belong in the same commit.
 Work = Callable[[Draft], list[Change] | None]
+ATTEMPTS = 20  # each is overtaken only if another commit succeeds meanwhile
 
 
 @contextmanager
 def turn(workspace: Workspace) -> Iterator[None]:
     """One writing command at a time, starting from a tidy state."""
+    workspace.require_writable()
     with workspace.lock("write"):
+        files.sweep_drafts(workspace.state)
         landing.recover(workspace.repo, workspace.warn)
         yield
 
@@ -43,8 +46,16 @@ def plan(workspace: Workspace, head: str | None, work: Work) -> tuple[list[Chang
 
 
 def commit(workspace: Workspace, title: str, work: Work) -> Report:
-    """Call this in a `turn`."""
+    """Call this in a `turn`. If someone else commits meanwhile, `work` is done again on top of that."""
+    for _ in range(ATTEMPTS - 1):
+        with suppress(landing.Overtaken):
+            return _commit(workspace, title, work)
+    return _commit(workspace, title, work)
+
+
+def _commit(workspace: Workspace, title: str, work: Work) -> Report:
     repo = workspace.repo
+    landing.wait_for_commit(repo)
     head = repo.head()
     changes, report = plan(workspace, head, work)
     if not changes:
@@ -52,7 +63,7 @@ def commit(workspace: Workspace, title: str, work: Work) -> Report:
     if unfinished := repo.unfinished():
         # Editing a tracked file would stop `git rebase --continue`, and readers derive the mirrored fields anyway.
         mirrored = {workspace.prefix + entry.path for entry in (*report.replaced, *report.restored)}
-        landing.check_out(repo, [c for c in changes if not (c.before and c.path in mirrored)], workspace.warn)
+        carrying.check_out(repo, [c for c in changes if not (c.before and c.path in mirrored)], workspace.warn)
         workspace.warn(f"written but not committed, because a {unfinished} is in progress; commit it afterwards")
         return report
     title = "gitmem: " + printable(shorten(title, 64))

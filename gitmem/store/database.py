@@ -4,9 +4,15 @@ import os
 import sqlite3
 import zlib
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any, Protocol
+
+from gitmem.store.files import remove
+
+# Of SQLite's primary codes, those that blame what is in the file: ERROR, which is a missing table or column, CORRUPT,
+# CONSTRAINT, MISMATCH and NOTADB. A full disk, a read-only one and a busy file have others.
+_DAMAGE = (1, 11, 19, 20, 26)
 
 
 class Cache(sqlite3.Connection):
@@ -54,22 +60,42 @@ def open_cache(file: Path, schema: str, *depends_on: object) -> Cache:
             if db.execute("PRAGMA user_version").fetchone()[0] == version:
                 db.execute("PRAGMA synchronous = OFF")
                 return db
-        except sqlite3.OperationalError:
-            db.close()
-            raise
-        except sqlite3.DatabaseError:
-            pass
+        except sqlite3.DatabaseError as error:
+            if not is_damage(error):
+                db.close()
+                raise
         db.close()
     discard(file)
     db = _connect(file)
     meta = "CREATE TABLE meta (key TEXT PRIMARY KEY, value TEXT)"
-    db.executescript(f"PRAGMA synchronous = OFF; BEGIN; {meta}; {schema}; PRAGMA user_version = {version}; COMMIT")
+    try:
+        db.executescript(f"PRAGMA synchronous = OFF; BEGIN; {meta}; {schema}; PRAGMA user_version = {version}; COMMIT")
+    except sqlite3.Error:
+        db.close()
+        raise
     return db
 
 
+def is_damage(error: BaseException) -> bool:
+    """Python's own complaints, such as of a text that is not UTF-8, have no code."""
+    return isinstance(error, sqlite3.DatabaseError) and getattr(error, "sqlite_errorcode", 1) & 0xFF in _DAMAGE
+
+
+def fault_in(file: Path) -> str | None:
+    """What is wrong with a database, found by reading all of it."""
+    try:
+        with closing(sqlite3.connect(f"{file.as_uri()}?mode=rw", uri=True, timeout=30)) as db:
+            found: str = db.execute("PRAGMA integrity_check(1)").fetchone()[0]
+    except sqlite3.DatabaseError as error:
+        if file.is_file() and not is_damage(error):
+            raise
+        return str(error) if os.path.lexists(file) else None
+    return None if found == "ok" else found.rpartition("\n")[2]
+
+
 def discard(file: Path) -> None:
-    for suffix in ("", "-journal"):
-        Path(f"{file}{suffix}").unlink(missing_ok=True)
+    for path in (file, Path(f"{file}-journal")):
+        remove(path)
 
 
 def _connect(file: Path) -> Cache:

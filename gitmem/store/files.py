@@ -1,10 +1,16 @@
 """Reading and writing files below a root, without ever following a link out of it."""
 
+import errno
 import os
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from gitmem.core.decoding import MAX_FILE_BYTES, TOO_LARGE
 from gitmem.core.problems import GitmemError, Unreadable
+
+DRAFTS = ".gitmem-*.tmp"
 
 
 def inside(root: Path, path: str) -> Path:
@@ -30,17 +36,66 @@ def read(file: Path) -> bytes | None:
 
 
 def write(file: Path, data: bytes) -> None:
-    """All or nothing: a reader never sees half a file."""
-    draft = file.with_name(f".gitmem-{os.getpid()}.tmp")
+    """All or nothing: a reader never sees half a file.
+
+    In a workspace it is drafted in `.memory/`, so that a kill leaves nothing behind that git would see.
+    """
     file.parent.mkdir(parents=True, exist_ok=True)
+    with _naming(file):
+        for folder in file.parents:
+            if os.path.isfile(f"{folder}/.memory/.gitignore") and not os.path.islink(f"{folder}/.memory"):
+                with suppress(OSError):  # it may be on another disk
+                    return _write_through(folder / ".memory", file, data)
+                break
+        _write_through(file.parent, file, data)
+
+
+def _write_through(folder: Path, file: Path, data: bytes) -> None:
+    draft = folder / DRAFTS.replace("*", os.urandom(6).hex())
     try:
         draft.write_bytes(data)
         if file.exists():
             draft.chmod(file.stat().st_mode)
         draft.replace(file)
     except BaseException:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
         raise
+
+
+def append(file: Path, data: bytes) -> None:
+    """All or nothing, and in place, so that what another program appends at the same moment is not lost."""
+    with _naming(file), open(file, "ab", buffering=0) as stream:
+        if (written := stream.write(data)) < len(data):
+            stream.truncate(stream.tell() - written)
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+
+@contextmanager
+def _naming(file: Path) -> Iterator[None]:
+    """An error names the draft, or on a full disk no file at all."""
+    try:
+        yield
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(file)) from None
+
+
+def remove(path: Path) -> None:
+    """Whatever is there."""
+    if path.is_dir() and not path.is_symlink():
+        from shutil import rmtree
+
+        rmtree(path)
+    else:
+        path.unlink(missing_ok=True)
+
+
+def sweep_drafts(folder: Path) -> None:
+    """Those that a kill has left."""
+    for draft in folder.glob(DRAFTS):
+        with suppress(OSError):
+            if time.time() - draft.lstat().st_mtime > 60:
+                draft.unlink()
 
 
 def shipped(folder: str) -> Path:

@@ -1,12 +1,17 @@
-"""What the caches that follow HEAD have in common."""
+"""Getting at a cache that is up to date, whatever state its file and its disk are in."""
 
-import sqlite3
 from collections.abc import Callable
 from typing import Protocol, TypeVar
 
+from gitmem.core.problems import GitmemError
 from gitmem.git.repo import GitError
-from gitmem.store.database import OnDatabase, discard
+from gitmem.store import database, spare
+from gitmem.store.database import OnDatabase
 from gitmem.store.workspace import Workspace
+
+
+class OutOfStep(Exception):
+    """A cache cannot be brought up to date from where it is."""
 
 
 class Follower(OnDatabase, Protocol):
@@ -24,12 +29,49 @@ def caught_up(
 
     def attempt() -> T:
         with workspace.keeping(name, open_cache) as follower:
-            follower.catch_up()
+            try:
+                follower.catch_up()
+            except GitError as error:  # the commit that it reflects may have been pruned
+                raise OutOfStep(error) from None
             return work(follower)
 
-    with workspace.lock(name, wait=wait):
+    def start_afresh(error: BaseException) -> None:
+        database.discard(workspace.local / f"{name}.sqlite")
+
+    return mending(workspace, name, attempt, start_afresh, wait=wait)
+
+
+def mending(
+    workspace: Workspace,
+    name: str,
+    attempt: Callable[[], T],
+    start_afresh: Callable[[BaseException], None],
+    *,
+    is_damage: Callable[[BaseException], bool] = database.is_damage,
+    wait: bool = True,
+) -> T:
+    """Run `attempt` under a cache's lock. A damaged cache is made anew, once; an unwritable one is kept elsewhere."""
+
+    def blames_content(error: BaseException) -> bool:
+        is_ours = workspace.local == place and not spare.is_unwritable(error)
+        return is_ours and (isinstance(error, OutOfStep) or is_damage(error))
+
+    while True:
+        place = workspace.local
         try:
-            return attempt()
-        except (sqlite3.DatabaseError, GitError):  # the file is damaged, or the commit that it reflects was pruned
-            discard(workspace.local / f"{name}.sqlite")
-            return attempt()
+            with workspace.lock(name, wait=wait):
+                try:
+                    return attempt()
+                except BaseException as error:
+                    if not blames_content(error):
+                        raise
+                    start_afresh(error)
+                return attempt()
+        except BaseException as error:
+            if blames_content(error):
+                raise GitmemError(f"the index in {place} could not be rebuilt: {error}") from error
+            if workspace.local != place and database.is_damage(error):  # another cache moved them all, and closed it
+                continue
+            if not spare.is_unwritable(error, place):
+                raise
+            workspace.move_caches(error)

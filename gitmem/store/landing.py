@@ -1,129 +1,214 @@
-"""Bringing the index and the working tree up to what gitmem put into a commit, around the user's own edits."""
+"""Landing journalled work in a commit, and finishing or undoing what was cut short, while others do the same.
+
+All of it happens under the journal's lock. Nobody waits for git while holding that, since git may be waiting for a hook
+that wants it.
+"""
 
 import time
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeVar
 
-from gitmem.core.problems import GitmemError, Unreadable, Warn
-from gitmem.git import journal
+from gitmem.core.problems import GitmemError, Warn
+from gitmem.git import journal, locks, processes
 from gitmem.git.journal import Journal
-from gitmem.git.repo import Change, GitError, Repo
-from gitmem.store import files
+from gitmem.git.repo import Busy, Change, GitError, Repo
+from gitmem.store import carrying, files
+
+T = TypeVar("T")
+PATIENCE_SECONDS = 10  # what has been in the way for longer is an open editor, or dead
+
+
+class Overtaken(GitError):
+    """Someone else has committed since the work was planned."""
 
 
 def advance(repo: Repo, entry: Journal, new: str, reason: str, env: Mapping[str, str], warn: Warn) -> None:
-    """Move HEAD to a commit that gitmem has built, and bring the index and the working tree along."""
+    """Move HEAD to a commit that gitmem has built, and bring the index and the working tree along.
+
+    The index goes first. So a git that has locked it stops gitmem before anything has happened, and no commit can come
+    between that would take the new files for deleted.
+    """
     from gitmem.git import commits  # here, as post-commit seldom needs it
 
-    journal.write(repo, entry)
-    commits.move_head(repo, entry.head, new, reason, env)
-    settle(repo, entry, new, warn)
-    journal.clear(repo)
+    def move() -> None:
+        _give_way(repo)
+        rest = _tidy(repo, warn)
+        overtaken = Overtaken("another commit was made meanwhile; try again")
+        if rest.head != entry.head:
+            raise overtaken
+        journal.write(repo, replace(entry, leftovers=rest.leftovers))
+        try:
+            staged = repo.blobs(None, [change.path for change in entry.changes])
+            repo.stage(change for change in entry.changes if staged.get(change.path) == change.before != change.after)
+            commits.move_head(repo, entry.head, new, reason, env)
+        except GitError as error:
+            with suppress(GitError):
+                _unstage(repo, entry.changes)
+                if isinstance(error, Busy):  # or the journal would be taken for proof that the lock is gitmem's
+                    journal.write(repo, replace(rest, committer=processes.UNKNOWN))
+            if repo.head() == entry.head:
+                raise
+            raise overtaken from None
 
-
-def settle(repo: Repo, entry: Journal, head: str | None, warn: Warn) -> bool:
-    """Finish the journalled work if its commit came, and take it out of the index if not. True if it came."""
-    everything = entry.changes + entry.leftovers
-    in_head = repo.blobs(head, [change.path for change in everything]) if head and head != entry.head else None
-    landed = [c for c in entry.changes if in_head is not None and in_head.get(c.path) == c.after]
-    if len(landed) < len(everything):
-        lost = [c for c in everything if in_head is None or in_head.get(c.path) != c.after]
-        staged = repo.blobs(None, [change.path for change in lost])
-        repo.stage(journal.undone([change for change in lost if staged.get(change.path) == change.after]))
-    _update_index(repo, landed, check_out(repo, landed, warn))
-    return head != entry.head and len(landed) == len(entry.changes)
+    _patiently(repo, move)
+    recover(repo, warn)
 
 
 def recover(repo: Repo, warn: Warn) -> None:
-    """Outside a hook. The journal of a commit that has not come stays, as its editor may still be open."""
-    if entry := journal.read(repo):
-        head = repo.head()
-        settle(repo, entry, head, warn)
-        if head != entry.head:
-            journal.clear(repo)
+    """Outside a hook. What cannot be finished now stays in the journal."""
 
+    def tidy() -> None:
+        if (entry := journal.read(repo)) and entry.head != repo.head():
+            _give_way(repo)  # to its post-commit
+        _tidy(repo, warn)
 
-def check_out(repo: Repo, changes: list[Change], warn: Warn) -> set[str]:
-    """Update the working tree. Returns the paths that now hold exactly their new blob."""
-    exact = set()
-    for change in changes:
+    if journal.file(repo).exists() or locks.present(repo):
         try:
-            file = files.inside(repo.root, change.path)
-            current = files.read(file)
-            wanted = _content(repo, change.after)
-            result = _carried(repo, change, wanted, current)
-            if result is None and current is not None:
-                file.unlink()
-            elif result is not None and result != current:
-                files.write(file, result)
-            if result is not None and result == wanted:
-                exact.add(change.path)
-        except GitmemError as error:
-            warn(f"{change.path} was left as it is: {error}")
-    return exact
+            _patiently(repo, tidy)
+        except (GitError, OSError) as error:
+            warn(f"the last commit's files are not all in place yet, and the next command tries again: {error}")
 
 
-def _content(repo: Repo, blob: str | None) -> bytes | None:
-    return repo.read(blob) if blob else None
+def is_abandoned(repo: Repo) -> bool:
+    """Whether a commit has come whose files nobody is about to put in place."""
+    with suppress(FileNotFoundError):
+        if (entry := journal.read(repo)) and entry.head != repo.head():
+            running = processes.is_running(entry.committer) if entry.committer else False
+            return _age(journal.file(repo)) > PATIENCE_SECONDS if running is None else not running
+    return False
 
 
-def _carried(repo: Repo, change: Change, after: bytes | None, current: bytes | None) -> bytes | None:
-    """The change applied to a copy that someone may have edited or deleted meanwhile."""
-    before = _content(repo, change.before)
-    if current in (before, after):
-        return after
-    if current is None:
-        return None
-    if before is None:
-        return after if _is_page(after) and _is_page(current) else current
-    if after is None:
-        return None if current.replace(b"\r\n", b"\n") == before else current
-    if "bank/entries/" in change.path:
-        from gitmem.core import entryfile
-
-        return entryfile.merge(change.path, before, after, current)
-    if change.path.rpartition("/")[2] == "MEMORY.md":
-        from gitmem.core import memory_block
-
-        return memory_block.carry(before, after, current)
-    converted = current.replace(b"\r\n", b"\n") == before and _is_page(after)  # by core.autocrlf, not by a person
-    return after.replace(b"\n", b"\r\n") if converted else current
+def wait_for_commit(repo: Repo) -> None:
+    """Work that is planned while a `git commit` is under way would only have to be planned again."""
+    _patiently(repo, lambda: _give_way(repo))
 
 
-def _is_page(data: bytes | None) -> bool:
-    from gitmem.core import pages
+@contextmanager
+def before_commit(repo: Repo, warn: Warn) -> Iterator[Journal]:
+    """For pre-commit. The changes that are added to the journal are staged at the end."""
+    me = processes.committer()
 
-    return pages.is_generated(data or b"")
+    def take_over() -> Journal:
+        earlier = journal.read(repo)
+        if earlier and earlier.committer == me != processes.UNKNOWN:
+            return earlier
+        locks.remove_proven(repo, in_pre_commit=True)
+        rest = _settle(repo, earlier, warn, unstage=True)[0] if earlier else Journal(repo.head())
+        journal.withdraw_unstage_order(repo)
+        journal.write(repo, rest := replace(rest, committer=me))
+        return rest
+
+    def stage() -> None:
+        rest = take_over()  # from a commit that began meanwhile, if any did
+        journal.write(repo, replace(entry, leftovers=rest.leftovers, owed=rest.owed))
+        if entry.changes and journal.uses_real_index(repo):
+            journal.leave_unstage_order(repo, entry.changes)
+        repo.stage(entry.changes)
+
+    if journal.uses_real_index(repo):  # or else this commit holds git's lock, which the other one needs
+        with suppress(Busy):
+            wait_for_commit(repo)
+    entry = _patiently(repo, take_over)
+    yield entry
+    _patiently(repo, stage)
 
 
-def _update_index(repo: Repo, changes: list[Change], exact: set[str]) -> None:
-    staged = repo.blobs(None, [change.path for change in changes])
-    from_disk: list[Change] = []
-    from_blob: list[Change] = []
-    for change in changes:
-        current = staged.get(change.path)
-        if current in (change.before, change.after):
-            (from_disk if change.path in exact else from_blob).append(change)
-        elif current:  # the user has staged an edit that was not part of this commit
-            with suppress(Unreadable):
-                if merged := _carried(repo, change, _content(repo, change.after), repo.read(current)):
-                    from_blob.append(change._replace(after=repo.write([merged])[0]))
-    for pause in (0.05, 0.2, 0.5, 1, None):
+def after_commit(repo: Repo, warn: Warn) -> Journal | None:
+    """For post-commit. Returns the journal of this commit, if all of it is in there."""
+    me = processes.committer()
+
+    def finish() -> Journal | None:
+        if not (entry := journal.read(repo)) or entry.committer != me:
+            _tidy(repo, warn)
+            return None
+        came = _settle(repo, entry, warn, unstage=True)[1]
+        journal.clear(repo)
+        return entry if came else None
+
+    return _patiently(repo, finish)
+
+
+def _patiently(repo: Repo, work: Callable[[], T]) -> T:
+    end = time.monotonic() + 3 * PATIENCE_SECONDS
+    while True:
         try:
-            repo.stage(from_blob + _add(repo, from_disk))
-            return
-        except GitError as error:
-            if pause is None or "index.lock" not in str(error):
+            with journal.lock(repo):
+                return work()
+        except Busy as busy:
+            if _age(busy.sign) > PATIENCE_SECONDS or time.monotonic() > end:
                 raise
-            time.sleep(pause)
+        time.sleep(0.03)
 
 
-def _add(repo: Repo, changes: list[Change]) -> list[Change]:
-    """Stage files from disk, which also records their times, so that git sees them as clean. Returns what is left."""
-    if changes:
-        try:
-            paths = "".join(change.path + "\0" for change in changes)
-            repo.run("update-index", "--add", "-z", "--stdin", stdin=paths.encode("utf-8", "surrogateescape"))
-        except GitError:
-            return changes
-    return []
+def _age(file: Path) -> float:
+    with suppress(OSError):
+        return time.time() - file.lstat().st_mtime
+    return 0
+
+
+def _give_way(repo: Repo) -> None:
+    """git refuses a commit if HEAD moves while its hooks run or its editor is open."""
+    if (entry := journal.read(repo)) and _is_under_way(entry):
+        raise Busy(journal.file(repo), "a `git commit` is under way here; finish it, and try again")
+
+
+def _is_under_way(entry: Journal) -> bool:
+    return bool(entry.committer and processes.is_running(entry.committer))
+
+
+def _tidy(repo: Repo, warn: Warn) -> Journal:
+    """Returns what is still open. The journal of a commit that has not come stays, as it may come yet."""
+    for lock in locks.remove_proven(repo):
+        warn(f"removed {lock.name}, which was left by a git that was killed")
+    if not (entry := journal.read(repo)):
+        return Journal(repo.head())
+    rest, _ = _settle(repo, entry, warn, unstage=entry.head != repo.head() or not _is_under_way(entry))
+    if rest.head != entry.head:
+        journal.clear(repo)
+    elif entry.owed:
+        journal.write(repo, replace(entry, owed=[]))
+    return rest
+
+
+def _settle(repo: Repo, entry: Journal, warn: Warn, *, unstage: bool) -> tuple[Journal, bool]:
+    """Finish what has landed, and take the rest out of the index. Returns what is still open, and if all has landed."""
+    head = repo.head()
+    moved, everything = head != entry.head, list(dict.fromkeys(entry.changes + entry.leftovers))
+    in_head = repo.blobs(head, [change.path for change in (everything if moved else []) + entry.owed]) if head else {}
+    there = {change for change in everything if moved and in_head.get(change.path) == change.after}
+    lost = [change for change in everything if change not in there]
+    # That a file is not in HEAD does not show that an earlier deletion has landed.
+    by_path = {c.path: c for c in [*(c for c in entry.leftovers if c.after), *entry.changes] if c in there}
+    landed, owed = list(by_path.values()), _still_owed(repo, entry.owed, in_head, by_path)
+    if unstage:
+        _unstage(repo, lost)
+    carrying.update_index(repo, landed, carrying.check_out(repo, landed, warn))
+    is_real = journal.uses_real_index(repo)
+    rest = Journal(head, leftovers=[] if moved and is_real else lost, owed=[] if is_real else owed + landed)
+    return rest, moved and there.issuperset(entry.changes)
+
+
+def _still_owed(repo: Repo, owed: list[Change], in_head: dict[str, str], landed: dict[str, Change]) -> list[Change]:
+    """Those that HEAD has or has built on. They are staged, where the index is as it was before them."""
+    owed = [c for c in owed if c.after in (in_head.get(c.path), landed[c.path].before if c.path in landed else "")]
+    staged = repo.blobs(None, [change.path for change in owed])
+    repo.stage(change for change in owed if staged.get(change.path) == change.before)
+    return owed
+
+
+def _unstage(repo: Repo, changes: list[Change]) -> None:
+    """What the working tree has as well stays, as the user may have staged it since."""
+    staged = repo.blobs(None, [change.path for change in changes])
+    repo.stage(journal.undone([c for c in changes if staged.get(c.path) == c.after and not _is_on_disk(repo, c)]))
+
+
+def _is_on_disk(repo: Repo, change: Change) -> bool:
+    with suppress(GitmemError):
+        current = files.read(files.inside(repo.root, change.path))
+        if current is None or change.after is None:
+            return current is None and change.after is None
+        return repo.read(change.after) in (current, current.replace(b"\r\n", b"\n"))
+    return False

@@ -19,12 +19,12 @@ def record(workspace: Workspace, summary: str, *, ok: bool) -> None:
     time = now.isoformat(timespec="seconds")
     line = f"{time} {'ok' if ok else 'failed'} {printable(one_line(secrets.redact(summary)))}\n"
     try:
-        log = files.inside(workspace.local, f"logs/{now.date()}.log")
+        log = files.inside(workspace.state, f"logs/{now.date()}.log")
         log.parent.mkdir(exist_ok=True)
         with log.open("ab") as stream:
             stream.write(line.encode())
         if ok:
-            files.write(files.inside(workspace.local, _LAST_SUCCESS), f"{time}\n".encode())
+            files.write(files.inside(workspace.state, _LAST_SUCCESS), f"{time}\n".encode())
         oldest = str(now.date() - timedelta(days=KEPT_DAYS))
         for file in log.parent.glob("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].log"):
             if file.stem < oldest:
@@ -36,7 +36,7 @@ def record(workspace: Workspace, summary: str, *, ok: bool) -> None:
 def last_success(workspace: Workspace) -> str | None:
     """The time of the last run that went well, in ISO 8601."""
     try:
-        stored = files.read(files.inside(workspace.local, _LAST_SUCCESS)) or b""
+        stored = files.read(files.inside(workspace.state, _LAST_SUCCESS)) or b""
         return datetime.fromisoformat(stored.decode().strip()).isoformat()
     except (ValueError, GitmemError):
         return None
@@ -44,7 +44,7 @@ def last_success(workspace: Workspace) -> str | None:
 
 def note_backlog(workspace: Workspace, statements: int, cause: str | None) -> None:
     """What the last run left waiting for the model. Without a run, nobody has asked for one, and nothing waits."""
-    file = files.inside(workspace.local, _BACKLOG)
+    file = files.inside(workspace.state, _BACKLOG)
     if statements:
         files.write(file, f"{statements} {cause or ''}\n".encode("utf-8", "replace"))
     else:
@@ -52,6 +52,6 @@ def note_backlog(workspace: Workspace, statements: int, cause: str | None) -> No
 
 
 def backlog(workspace: Workspace) -> tuple[int, str]:
-    stored = files.read(files.inside(workspace.local, _BACKLOG)) or b""
+    stored = files.read(files.inside(workspace.state, _BACKLOG)) or b""
     number, _, cause = stored.decode(errors="replace").strip().partition(" ")
     return int(number) if number.isdecimal() else 0, cause

@@ -1,5 +1,6 @@
 """A workspace: the folder that holds `.gitmem.toml`, its repository, and its private `.memory/`."""
 
+import errno
 import fcntl
 import os
 import re
@@ -15,7 +16,7 @@ from gitmem.core.problems import GitmemError, Progress, Unreadable, Warn
 from gitmem.core.settings import ROOTS, SETTINGS, Settings
 from gitmem.git import hooks
 from gitmem.git.repo import Repo, find_root
-from gitmem.store import files
+from gitmem.store import files, spare
 
 if TYPE_CHECKING:
     from gitmem.store.database import OnDatabase
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 D = TypeVar("D", bound="OnDatabase")
+LONG_WAIT_SECONDS = 15
+_CACHE_LOCKS = ("catalog", "committed", "history", "at")
 
 
 class Listener(NamedTuple):
@@ -86,6 +89,8 @@ class Workspace:
         self.shared = shared  # if set, readers leave out what is private
         self.kept: Kept | None = None
         self._local: Path | None = None
+        self._spares: Iterator[Path] | None = None  # set once the caches have left `.memory/`
+        self._first_failure: BaseException | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -128,12 +133,46 @@ class Workspace:
 
     @property
     def local(self) -> Path:
-        """`.memory/`, which ignores itself so that the user's `.gitignore` need not be touched."""
+        """Where the caches are: in `.memory/`, or while that cannot be written, in a spare folder of the user's."""
         if self._local is None:
-            self._local = files.inside(self.root, ".memory")
-            if not (self._local / ".gitignore").exists():
-                files.write(self._local / ".gitignore", b"*\n")
+            folder = files.inside(self.root, ".memory")
+            try:
+                _set_up(folder)
+                self._local = folder
+            except OSError as error:
+                if not spare.is_unwritable(error):
+                    raise
+                self.move_caches(error)
+        assert self._local
         return self._local
+
+    @property
+    def state(self) -> Path:
+        """Where counts and logs are, which stay in `.memory/` when the caches leave it."""
+        local = self.local
+        return self.root / ".memory" if self._spares else local
+
+    def move_caches(self, cause: BaseException) -> None:
+        """On to the next spare folder, after a failure to write."""
+        home = self.root / ".memory"
+        if not self._spares:
+            self._spares, self._first_failure = spare.usable(self.root), cause
+        if not (folder := next(self._spares, None)):
+            raise GitmemError(spare.complaint(home, self._first_failure or cause)) from cause
+        if self.kept:
+            self.kept.close()
+        spare.seed(home, folder)
+        self._local = folder / "at" / self.revision.commit if self.revision else folder
+        self._local.mkdir(parents=True, exist_ok=True)
+
+    def obstacle(self) -> Path | None:
+        """A folder that a writer needs, and that is read-only for this process."""
+        needed = (self.root, self.root / ".memory", self.repo.git_dir)
+        return next((folder for folder in needed if folder.exists() and not os.access(folder, os.W_OK)), None)
+
+    def require_writable(self) -> None:
+        if folder := self.obstacle():
+            raise GitmemError(f"{folder} is read-only, so nothing was written; searching and reading still work")
 
     @contextmanager
     def keeping_caches_in(self, folder: Path) -> Iterator[None]:
@@ -146,20 +185,52 @@ class Workspace:
 
     def tell_hooks(self) -> None:
         """Write down which paths concern the memory, so that the hooks can pass over other commits in the shell."""
+        from gitmem.git import driver
+
         prefix, *folders = (re.sub(r"([*?\[\\])", r"\\\1", path) for path in (self.prefix, *self.settings.notes))
         paths = [SETTINGS, "MEMORY.md", "bank/entries/**"]
         paths += [f"{folder and folder + '/'}**/*.{end}" for folder in folders for end in ("[mM][dD]", "markdown")]
-        files.write(self.local / "hook-paths", os.fsencode("".join(f":(glob){prefix}{path}\n" for path in paths)))
+        files.write(self.state / "hook-paths", os.fsencode("".join(f":(glob){prefix}{path}\n" for path in paths)))
+        driver.follow(self.repo, self.name, self.settings.notes)
 
     @contextmanager
     def lock(self, name: str, *, wait: bool = True) -> Iterator[None]:
         """The kernel frees it when its holder dies, so it is never stale. Not waiting raises `BlockingIOError`.
 
-        Whoever waits for several takes them in the order write, committed, catalog, history.
+        Whoever waits for several takes them in the order sync, write, committed, catalog, history.
         """
-        with open(files.inside(self.local, f"{name}.lock"), "ab") as stream:
-            fcntl.flock(stream, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB))
+        folder = self.local
+        if self._spares and name not in _CACHE_LOCKS and os.access(self.state, os.W_OK):
+            folder = self.state
+        with open(files.inside(folder, f"{name}.lock"), "ab") as stream:
+            try:
+                fcntl.flock(stream, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            except BlockingIOError:
+                if not wait:
+                    raise
+                self._wait_for(stream.fileno(), name)
             yield
+
+    def _wait_for(self, lock: int, name: str) -> None:
+        from threading import Timer
+
+        notice = Timer(LONG_WAIT_SECONDS, self.warn, [f"waiting for another gitmem, which holds .memory/{name}.lock"])
+        notice.start()
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX)
+        finally:
+            notice.cancel()
+
+
+def _set_up(folder: Path) -> None:
+    """It ignores itself, so that the user's `.gitignore` need not be touched."""
+    if not folder.is_dir():
+        folder.mkdir(exist_ok=True)
+    if not os.access(folder, os.W_OK | os.X_OK):
+        raise OSError(errno.EACCES, os.strerror(errno.EACCES), str(folder))
+    ignore = files.inside(folder, ".gitignore")
+    if not (ignore.exists() and ignore.read_bytes().startswith(b"*\n")):
+        ignore.write_bytes(b"*\n")
 
 
 def hooked_workspaces(repo: Repo, listener: Listener) -> list[Workspace]:

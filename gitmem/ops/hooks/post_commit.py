@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 
 from gitmem.core.problems import Progress, Warn
 from gitmem.core.text import count
-from gitmem.git import history, journal
+from gitmem.git import history
 from gitmem.git.repo import Change, Repo
 from gitmem.store import landing
 
@@ -21,9 +21,8 @@ if TYPE_CHECKING:
 
 def run(root: Path, warn: Warn, progress: Progress) -> None:
     with Repo(root, in_hook=True) as repo:
-        head, entry = repo.head(), journal.read(repo)
-        summaries = entry.summaries if entry and landing.settle(repo, entry, head, warn) else {}
-        journal.clear(repo)
+        head, entry = repo.head(), landing.after_commit(repo, warn)
+        summaries = entry.summaries if entry else {}
         parents = repo.parents(head) if head else []
         if not summaries or (entry and entry.head and entry.head not in parents):
             from gitmem.store.workspace import Listener, hooked_workspaces

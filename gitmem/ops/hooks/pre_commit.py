@@ -6,8 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from gitmem.core.problems import Progress, Warn
-from gitmem.git import history, journal
-from gitmem.git.journal import Journal
+from gitmem.git import history
 from gitmem.git.repo import Change, Repo
 from gitmem.ops import model_use
 from gitmem.ops.learning import hand_edits, reading
@@ -19,13 +18,8 @@ from gitmem.store.workspace import Listener, Workspace, hooked_workspaces
 
 
 def run(root: Path, warn: Warn, progress: Progress) -> None:
-    with Repo(root, in_hook=True) as repo:
-        head = repo.head()
-        entry = Journal(head)
-        if earlier := journal.read(repo):
-            if not landing.settle(repo, earlier, head, warn) and not journal.uses_real_index(repo):
-                entry.leftovers = earlier.changes + earlier.leftovers
-            journal.clear(repo)
+    with Repo(root, in_hook=True) as repo, landing.before_commit(repo, warn) as entry:
+        head = entry.head
         merging = repo.unfinished() == "merge"  # `git log -S` does not look into a merge commit
         for workspace in [] if merging else hooked_workspaces(repo, Listener(warn, progress)):
             workspace.tell_hooks()
@@ -33,10 +27,6 @@ def run(root: Path, warn: Warn, progress: Progress) -> None:
             if staged := repo.staged(head, workspace.pathspecs()):
                 changes, entry.summaries[workspace.name] = _learn(workspace, head, staged)
                 entry.changes += changes
-        journal.write(repo, entry)
-        if entry.changes and journal.uses_real_index(repo):
-            journal.leave_unstage_order(repo, entry.changes)
-        repo.stage(entry.changes)
 
 
 def _learn(workspace: Workspace, head: str | None, staged: list[Change]) -> tuple[list[Change], str]:

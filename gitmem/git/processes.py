@@ -1,0 +1,106 @@
+"""Other processes: which `git commit` runs a hook, whether it still runs, and who may be holding one of git's locks."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from gitmem.git.repo import Repo
+
+PROC = Path("/proc")
+UNKNOWN = "unknown"  # the name of any process, where there is no /proc
+_OUTERMOST = "pid:[4026531836]"  # the kernel's fixed name for the namespace from which every process is seen
+# These run for hours, under an editor or a pager, and take no lock.
+_LOCKLESS = (b"cat-file", b"check-attr", b"check-ignore", b"credential-cache--daemon", b"fsmonitor--daemon", b"log")
+
+
+def committer() -> str:
+    """A name for the git that runs this hook, which no process has again, on any machine."""
+    pid = os.getppid()
+    while found := _stat(pid):
+        program, parent, started = found
+        if program == "git":
+            return f"{_place()} {pid} {started}"
+        pid = parent
+    return UNKNOWN
+
+
+def is_running(name: str) -> bool | None:
+    """None if that cannot be told from here, as for a process in another container."""
+    place, *process = name.split()
+    if not process or place != _place():
+        return None
+    found = _stat(int(process[0]))
+    return found is not None and found[2] == process[1]
+
+
+def may_hold(repo: Repo, lock: Path) -> list[int]:
+    """Those that have the lock open, and every git at work here, since git closes a lock that it still holds."""
+    if not (PROC / "self").exists():
+        return _any_git()
+    return [int(entry.name) for entry in PROC.iterdir() if entry.name.isdecimal() and _may_hold(entry, repo, lock)]
+
+
+def sees_all_users_of(file: os.stat_result) -> bool:
+    """From outside any container, for a file of this user's on a local disk. A network's has no device number."""
+    return _place().endswith(_OUTERMOST) and os.geteuid() in (0, file.st_uid) and os.major(file.st_dev) != 0
+
+
+def boot_time() -> float:
+    with suppress(OSError, IndexError):
+        return float((PROC / "stat").read_text().split("\nbtime ")[1].split()[0])
+    return 0
+
+
+def _may_hold(process: Path, repo: Repo, lock: Path) -> bool:
+    if not (found := _stat(int(process.name))):
+        return False
+    if not (found[0] == "git" or found[0].startswith("git-")):
+        return os.path.realpath(lock) in _open_files(process)
+    try:
+        words = (process / "cmdline").read_bytes().split(b"\0")
+        if words[1:] and words[1] in _LOCKLESS:
+            return False
+        places = [repo.root.resolve(), repo.common_dir.resolve()]
+        told = b"\0".join([*words, (process / "environ").read_bytes()])
+        if bytes(places[1]) in told or any(map((process / "cwd").readlink().is_relative_to, places)):
+            return True
+        return any(map((process / "cwd").samefile, places))  # a container has other paths for them
+    except PermissionError:  # it is another user's, and could be anywhere
+        return True
+    except OSError:
+        return False
+
+
+def _open_files(process: Path) -> Iterator[str]:
+    with suppress(OSError):
+        for link in (process / "fd").iterdir():
+            with suppress(OSError):
+                yield os.readlink(link)
+
+
+def _any_git() -> list[int]:
+    from subprocess import run
+
+    listed = run(["ps", "-A", "-o", "pid=", "-o", "args="], capture_output=True).stdout
+    rows = (line.split() for line in listed.splitlines())
+    gits = (row for row in rows if row[1:] and os.path.basename(row[1]) == b"git")
+    return [int(row[0]) for row in gits if not (row[2:] and row[2] in _LOCKLESS)]
+
+
+def _stat(pid: int) -> tuple[str, int, str] | None:
+    """The program, the parent and the time of the start. None for a process that has ended."""
+    try:
+        head, _, tail = (PROC / f"{pid}/stat").read_bytes().decode(errors="replace").rpartition(")")
+        fields = tail.split()
+        return None if fields[0] in "ZX" else (head.partition("(")[2], int(fields[1]), fields[19])
+    except (OSError, IndexError):
+        return None
+
+
+def _place() -> str:
+    """Within which a process's number means something."""
+    try:
+        return (PROC / "sys/kernel/random/boot_id").read_text().strip() + os.readlink(PROC / "self/ns/pid")
+    except OSError:
+        return UNKNOWN
