@@ -20,34 +20,31 @@ def present(repo: Repo) -> list[Path]:
     return [lock for lock in locks if os.path.lexists(lock)]
 
 
-def remove_proven(repo: Repo, *, in_pre_commit: bool = False) -> list[Path]:
-    """Remove those whose holder is certainly dead. Call this under the journal's lock.
-
-    That no git is to be seen is not always proof, as the holder could be in another container or on another machine.
-    """
+def remove_dead(repo: Repo, *, in_pre_commit: bool = False) -> list[Path]:
+    """Call this under the journal's lock."""
     removed = []
     for lock in present(repo):
         if in_pre_commit and lock.name == "index.lock":  # git would not have got this far, so it is this commit's
             continue
         with suppress(FileNotFoundError):
-            info = lock.lstat()
-            is_dead = info.st_mtime < processes.boot_time() or _is_of_dead_work(repo, info.st_mtime)
-            would_be_seen = time.time() - info.st_mtime > YOUNG_SECONDS and processes.sees_all_users_of(info)
-            but = processes.committer() if in_pre_commit else ""
-            if (is_dead or would_be_seen) and remove_if_unheld(repo, lock, but=but):
+            if is_dead(repo, lock, but=processes.committer() if in_pre_commit else ""):
+                lock.unlink()
                 removed.append(lock)
     return removed
 
 
-def remove_if_unheld(repo: Repo, lock: Path, *, but: str = "") -> bool:
-    """`but` names a process that is known not to hold it."""
-    before = lock.lstat()
+def is_dead(repo: Repo, lock: Path, *, but: str = "") -> bool:
+    """Whether its holder is certainly gone. `but` names a process that is known not to hold it.
+
+    That no git is to be seen is not always proof, as the holder could be in another container or on another machine.
+    """
+    info = lock.lstat()
+    would_be_seen = time.time() - info.st_mtime > YOUNG_SECONDS and processes.sees_all_users_of(info)
+    if not (would_be_seen or info.st_mtime < processes.boot_time() or _is_of_dead_work(repo, info.st_mtime)):
+        return False
     if any(f" {pid} " not in but for pid in processes.may_hold(repo, lock)):
         return False
-    if (now := lock.lstat()).st_ino != before.st_ino or now.st_mtime_ns != before.st_mtime_ns:
-        return False
-    lock.unlink()
-    return True
+    return ((now := lock.lstat()).st_ino, now.st_mtime_ns) == (info.st_ino, info.st_mtime_ns)
 
 
 def _is_of_dead_work(repo: Repo, made: float) -> bool:

@@ -27,7 +27,7 @@ _UNFINISHED = {
     "CHERRY_PICK_HEAD": "cherry-pick",
     "REVERT_HEAD": "revert",
 }
-_LOCKING = ("update-index", "update-ref")
+_LOCKING = ("update-index", "update-ref", "read-tree")
 _ATOMIC_BYTES = 512  # any system takes this much into a pipe in one piece
 
 
@@ -112,7 +112,7 @@ class Repo:
     def _failure(self, command: str, code: int, said: str) -> GitError:
         if found := re.search(r"Unable to create '(.*\.lock)': File exists", said):
             lock = self.root / found[1]
-            advice = "let the other git command finish, or if there is none, run `gitmem doctor --fix`"
+            advice = "let the other git command finish, or see `gitmem doctor`"
             return Busy(lock, f"git is locked by {os.path.relpath(lock, self.root)}; {advice}")
         ending = f"killed by signal {-code}" if code < 0 else f"exit {code}"
         return GitError(f"git {command} failed: {next(iter(said.strip().splitlines()), ending)}")

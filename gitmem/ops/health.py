@@ -3,6 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass
 
+from gitmem.core.entry import Entry
 from gitmem.core.problems import GitmemError, Problem
 from gitmem.git import hooks
 from gitmem.index import catalog
@@ -53,7 +54,7 @@ def status(workspace: Workspace) -> Status:
         model, unembedded = embedding.backlog(workspace, passages)
     except (GitmemError, OSError) as error:
         problems.append(Problem(".memory", None, str(error)))
-    unread, questions, unmodelled = with_committed(workspace, workspace.repo.head(), _open_work)
+    pending, questions, unmodelled = with_committed(workspace, workspace.repo.head(), _open_work)
     backlog, cause = runs.backlog(workspace) if unmodelled else (0, "")
     if cause:
         advice = "to give it up, run `gitmem model --hooks off`"
@@ -61,14 +62,14 @@ def status(workspace: Workspace) -> Status:
     if not (installed := hooks.are_installed(workspace.repo, workspace.name)):
         problems.append(Problem(".git/hooks", None, "commits make no entries without the hooks; run `gitmem init`"))
     problems.sort(key=lambda problem: (problem.path, problem.line or 0))
-    waiting = tuple(dict.fromkeys([*unread, *(unmodelled if backlog else ())]))
+    waiting = tuple(dict.fromkeys([*pending, *(unmodelled if backlog else ())]))
     untracked, ignored = uncommitted_notes(workspace)
     return Status(
         ok=not problems and not waiting,
         entries=statuses.total(),
         active=statuses["active"],
         notes=notes,
-        pending=sum(unread.values()) + backlog,
+        pending=sum(pending.values()) + backlog,
         pending_notes=waiting,
         untracked=untracked,
         ignored=ignored,
@@ -83,19 +84,24 @@ def status(workspace: Workspace) -> Status:
 
 def _open_work(tables: Committed) -> tuple[dict[str, int], int, list[str]]:
     unmodelled = [*(note.path for note in tables.notes_for_model()), *sessions.awaiting(tables.workspace)]
-    return _unread(tables), len(review.open_in(tables)), unmodelled
+    return unread(tables), len(review.open_in(tables)), unmodelled
 
 
 def _survey(found: Catalog) -> tuple[Counter[str], int, list[Problem], set[int]]:
     entries, problems = found.entries.all(), found.problems() + collections.problems(found)
-    problems += (problem for entry in entries for problem in hand_edits.dangling_links(found.entries, entry))
+    statuses = Counter(found.resolved(entry).status for entry in entries)
+    return statuses, found.count("note"), problems + broken_links(found, entries), Passages(found).all_keys()
+
+
+def broken_links(found: Catalog, entries: list[Entry]) -> list[Problem]:
+    problems = [problem for entry in entries for problem in hand_edits.dangling_links(found.entries, entry)]
     for entry in found.entries.sharing_an_id():
         problems.append(Problem(entry.path, None, f"another file has the id {entry.id} too; delete one's `id` line"))
-    statuses = Counter(found.resolved(entry).status for entry in entries)
-    return statuses, found.count("note"), problems, Passages(found).all_keys()
+    return problems
 
 
-def _unread(tables: Committed) -> dict[str, int]:
+def unread(tables: Committed) -> dict[str, int]:
+    """By note, how many committed statements no extractor has seen."""
     pending, counts = tables.pending_notes(), {}
     for done, version in enumerate(pending, 1):
         tables.workspace.progress("Checking notes", done, len(pending))

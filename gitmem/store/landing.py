@@ -41,8 +41,7 @@ def advance(repo: Repo, entry: Journal, new: str, reason: str, env: Mapping[str,
             raise overtaken
         journal.write(repo, replace(entry, leftovers=rest.leftovers))
         try:
-            staged = repo.blobs(None, [change.path for change in entry.changes])
-            repo.stage(change for change in entry.changes if staged.get(change.path) == change.before != change.after)
+            _stage_where_unchanged(repo, entry.changes)
             commits.move_head(repo, entry.head, new, reason, env)
         except GitError as error:
             with suppress(GitError):
@@ -95,7 +94,7 @@ def before_commit(repo: Repo, warn: Warn) -> Iterator[Journal]:
         earlier = journal.read(repo)
         if earlier and earlier.committer == me != processes.UNKNOWN:
             return earlier
-        locks.remove_proven(repo, in_pre_commit=True)
+        locks.remove_dead(repo, in_pre_commit=True)
         rest = _settle(repo, earlier, warn, unstage=True)[0] if earlier else Journal(repo.head())
         journal.withdraw_unstage_order(repo)
         journal.write(repo, rest := replace(rest, committer=me))
@@ -161,10 +160,13 @@ def _is_under_way(entry: Journal) -> bool:
 
 def _tidy(repo: Repo, warn: Warn) -> Journal:
     """Returns what is still open. The journal of a commit that has not come stays, as it may come yet."""
-    for lock in locks.remove_proven(repo):
+    for lock in (dead := locks.remove_dead(repo)):
         warn(f"removed {lock.name}, which was left by a git that was killed")
     if not (entry := journal.read(repo)):
         return Journal(repo.head())
+    if repo.git_dir / "index.lock" in dead and (head := repo.head()) and entry.head in repo.parents(head):
+        # `git commit -a` or PATH moves HEAD first, and the index, which was in its lock, would undo that commit.
+        _stage_where_unchanged(repo, repo.diff(entry.head, head, []))
     rest, _ = _settle(repo, entry, warn, unstage=entry.head != repo.head() or not _is_under_way(entry))
     if rest.head != entry.head:
         journal.clear(repo)
@@ -194,9 +196,13 @@ def _settle(repo: Repo, entry: Journal, warn: Warn, *, unstage: bool) -> tuple[J
 def _still_owed(repo: Repo, owed: list[Change], in_head: dict[str, str], landed: dict[str, Change]) -> list[Change]:
     """Those that HEAD has or has built on. They are staged, where the index is as it was before them."""
     owed = [c for c in owed if c.after in (in_head.get(c.path), landed[c.path].before if c.path in landed else "")]
-    staged = repo.blobs(None, [change.path for change in owed])
-    repo.stage(change for change in owed if staged.get(change.path) == change.before)
+    _stage_where_unchanged(repo, owed)
     return owed
+
+
+def _stage_where_unchanged(repo: Repo, changes: list[Change]) -> None:
+    staged = repo.blobs(None, [change.path for change in changes])
+    repo.stage(change for change in changes if staged.get(change.path) == change.before != change.after)
 
 
 def _unstage(repo: Repo, changes: list[Change]) -> None:

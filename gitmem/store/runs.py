@@ -9,6 +9,7 @@ from gitmem.store import files
 from gitmem.store.workspace import Workspace
 
 KEPT_DAYS = 14
+_LOGS = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].log"
 _LAST_SUCCESS = "logs/last-success"
 _BACKLOG = "logs/model-backlog"
 
@@ -26,7 +27,7 @@ def record(workspace: Workspace, summary: str, *, ok: bool) -> None:
         if ok:
             files.write(files.inside(workspace.state, _LAST_SUCCESS), f"{time}\n".encode())
         oldest = str(now.date() - timedelta(days=KEPT_DAYS))
-        for file in log.parent.glob("[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].log"):
+        for file in log.parent.glob(_LOGS):
             if file.stem < oldest:
                 file.unlink(missing_ok=True)
     except (OSError, GitmemError) as error:
@@ -40,6 +41,14 @@ def last_success(workspace: Workspace) -> str | None:
         return datetime.fromisoformat(stored.decode().strip()).isoformat()
     except (ValueError, GitmemError):
         return None
+
+
+def last_failure(workspace: Workspace) -> str | None:
+    """The cause, if the last run in the log failed."""
+    newest = max(files.inside(workspace.state, "logs").glob(_LOGS), default=None)
+    line = ((newest and files.read(newest)) or b"").decode(errors="replace").rstrip().rpartition("\n")[2]
+    _, outcome, cause, *_ = [*line.split(" ", 2), "", ""]
+    return cause if outcome == "failed" else None
 
 
 def note_backlog(workspace: Workspace, statements: int, cause: str | None) -> None:
