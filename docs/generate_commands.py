@@ -2,7 +2,7 @@
 
 import click
 
-from gitmem.cli.main import cli
+from gitmem.cli.commands import cli
 
 INTRODUCTION = """# Commands
 

@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-import click
-
+from gitmem.cli.printing import echo, style
 from gitmem.core.text import count, one_line, printable, shorten
 
 if TYPE_CHECKING:
@@ -18,7 +17,7 @@ _COLOURS = {"active": "green", "superseded": "yellow", "expired": "yellow", "ret
 
 def emit(lines: Iterator[str]) -> None:
     if text := "\n".join(lines):
-        click.echo(text)
+        echo(text)
 
 
 def line(text: str) -> str:
@@ -26,7 +25,7 @@ def line(text: str) -> str:
 
 
 def dim(text: str) -> str:
-    return click.style(line(text), dim=True)
+    return style(line(text), dim=True)
 
 
 def indented(text: str) -> str:
@@ -39,10 +38,10 @@ def short_id(entry: Entry) -> str:
 
 def title(entry: Entry, *, status: bool = False) -> str:
     day = (entry.valid_from or "uncommitted")[:10]
-    parts = [click.style(short_id(entry), fg="cyan"), day, entry.kind, click.style(line(entry.subject), bold=True)]
+    parts = [style(short_id(entry), fg="cyan"), day, entry.kind, style(line(entry.subject), bold=True)]
     if status or entry.status != "active":
         until = f" {entry.valid_until[:10]}" if entry.valid_until and entry.status == "superseded" else ""
-        parts.append(click.style(f"[{entry.status}{until}]", fg=_COLOURS[entry.status]))
+        parts.append(style(f"[{entry.status}{until}]", fg=_COLOURS[entry.status]))
     return "  ".join(parts)
 
 
@@ -108,7 +107,7 @@ def report(done: Report, *, limit: int | None = None) -> Iterator[str]:
     lines = [(verb, entry) for verb, found in groups.items() for entry in found]
     for verb, entry in lines[:limit]:
         text = line(shorten(entry.text, 160))
-        yield f"{verb:<9} {click.style(short_id(entry), fg='cyan')}  {entry.kind}: {text}  {dim(source(entry))}"
+        yield f"{verb:<9} {style(short_id(entry), fg='cyan')}  {entry.kind}: {text}  {dim(source(entry))}"
     if limit and len(lines) > limit:
         hint = "; `gitmem log` shows them" if done.commit else ""
         yield dim(f"… and {len(lines) - limit:,} more{hint}")
@@ -117,7 +116,7 @@ def report(done: Report, *, limit: int | None = None) -> Iterator[str]:
 
 
 def question(found: Question) -> Iterator[str]:
-    yield f"pair {click.style(found.id, bold=True)}"
+    yield f"pair {style(found.id, bold=True)}"
     for age, entry in (("older", found.older), ("newer", found.newer)):
         yield f"  {age}  {(entry.valid_from or '')[:10]}  {dim(source(entry))}"
         yield indented(entry.text)

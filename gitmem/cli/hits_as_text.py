@@ -5,9 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-import click
-
 from gitmem.cli.as_text import dim, indented, line, place, short_id, source, title
+from gitmem.cli.printing import style
 from gitmem.core.text import printable, shorten
 
 if TYPE_CHECKING:
@@ -23,12 +22,12 @@ def for_people(found: Sequence[Hit]) -> Iterator[str]:
         if hit.entry:
             parts = [title(hit.entry), dim(source(hit.entry))]
         else:
-            parts = [click.style(place(hit.path, hit.line_start, hit.line_end), fg="cyan")]
-            parts += [click.style("[no longer true]", fg="yellow")] if hit.stale_lines else []
+            parts = [style(place(hit.path, hit.line_start, hit.line_end), fg="cyan")]
+            parts += [style("[no longer true]", fg="yellow")] if hit.stale_lines else []
             parts += [dim(shorten(hit.heading, 100))] if hit.heading else []
-        yield "  ".join(parts + ([click.style("[authoritative]", fg="green")] if hit.authoritative else []))
+        yield "  ".join(parts + ([style("[authoritative]", fg="green")] if hit.authoritative else []))
         yield indented(_text(hit))
-        yield from (click.style(indented(text), fg="green") for text in _replacements(hit))
+        yield from (style(indented(text), fg="green") for text in _replacements(hit))
         is_new = not number or hit.context != found[number - 1].context
         yield from (dim(f"    {text}") for text in _remarks(hit, with_context=is_new))
 

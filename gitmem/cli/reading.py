@@ -5,35 +5,23 @@ from typing import Any
 
 import click
 
+from gitmem.cli import answers, as_text
 from gitmem.cli import as_json as json_output
-from gitmem.cli import as_text
 from gitmem.cli.options import Command, Text, filter_options, json_option, limit_option, memory, terminal
 from gitmem.core.collections import BANK
 from gitmem.core.text import printable
 
-RECENT = 50
-
 
 @click.command(cls=Command)
 @click.argument("subject", nargs=-1, type=Text())
-@limit_option(None, f"Only the N newest entries (default: all of a subject, or {RECENT} without one).")
+@limit_option(None, f"Only the N newest entries (default: all of a subject, or {answers.RECENT} without one).")
 @json_option
 def log(subject: tuple[str, ...], limit: int | None, as_json: bool) -> None:
     """Show how a subject changed, oldest first.
 
     SUBJECT is a subject, the start of one, an entry's id, or plain words.
     """
-    if limit or subject:
-        traces = memory().log(" ".join(subject), limit=limit)
-    elif len(traces := memory().log(limit=RECENT + 1)) > RECENT:
-        traces = traces[1:]
-        terminal().warn(f"these are the {RECENT} newest entries; name a subject, or ask for more with -n")
-    if as_json:
-        json_output.emit([json_output.trace(trace) for trace in traces])
-    elif traces:
-        as_text.emit(as_text.traces(traces))
-    else:
-        terminal().warn("no entries match; `gitmem subjects` lists the subjects, and `gitmem search` also finds notes")
+    answers.log(memory(), terminal().warn, subject, limit, as_json)
 
 
 @click.command("list", cls=Command)

@@ -8,8 +8,8 @@ from typing import Any, cast
 import click
 
 from gitmem import GitmemError, Hit
+from gitmem.cli import answers
 from gitmem.cli import as_json as json_output
-from gitmem.cli import hits_as_text
 from gitmem.cli.options import Command, F, Text, filter_options, json_option, limit_option, memory, terminal
 from gitmem.core.decoding import decode, encoding_of
 
@@ -17,7 +17,7 @@ from gitmem.core.decoding import decode, encoding_of
 def _search_options(command: F) -> F:
     options = [
         click.argument("query", nargs=-1, type=Text()),
-        limit_option(10, "At most N hits (default 10)."),
+        limit_option(answers.HITS, f"At most N hits (default {answers.HITS})."),
         filter_options,
         click.option(
             "--min-score",
@@ -87,14 +87,7 @@ def _run(
     if batch:
         _answer_lines(method(), options)
         return
-    hits = method()(" ".join(query), **options)
-    if as_json:
-        json_output.emit([json_output.hit(hit) for hit in hits])
-    elif hits:
-        shown = hits_as_text.paths if files else hits_as_text.markdown if md else hits_as_text.for_people
-        click.echo("\n".join(shown(hits)))
-    else:
-        terminal().warn("no hits")
+    answers.hits(method()(" ".join(query), **options), terminal().warn, as_json=as_json, files=files, md=md)
 
 
 def _answer_lines(find: Callable[..., list[Hit]], options: dict[str, Any]) -> None:

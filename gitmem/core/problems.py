@@ -1,13 +1,14 @@
 """The two ways in which things go wrong: a problem with one file, and a failure of the whole command."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+
+from gitmem.core.records import record
 
 Warn = Callable[[str], None]
 Progress = Callable[[str, int, int], None]  # what, done, total
 
 
-@dataclass(frozen=True)
+@record
 class Problem:
     """Something wrong with one file. The work on all other files goes on."""
 

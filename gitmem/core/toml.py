@@ -1,7 +1,6 @@
 """A settings file, read so that whatever is wrong with it is reported with its line."""
 
 import re
-import tomllib
 from typing import Any
 
 from gitmem.core import nesting, slips
@@ -38,7 +37,8 @@ class Table:
         if isinstance(default, float) and type(value) is int:
             value = float(value)
         if type(value) is not type(default) or (isinstance(value, list) and not all(isinstance(v, str) for v in value)):
-            raise self.error(key, f"`{key}` must be {shape}")
+            quoted = isinstance(value, str) and isinstance(default, int | float)
+            raise self.error(key, f"`{key}` must be {shape}" + ", without quotes" * quoted)
         return value
 
     def table(self, key: str) -> "Table":
@@ -54,7 +54,7 @@ class Table:
 def load(path: str, data: bytes) -> Table:
     try:
         text, problems = decode(path, data, MAX_BYTES)
-        table = Table(path, text := with_lf(text), _parsed(text))
+        table = Table(path, text := with_lf(text), parsed(text))
     except Unreadable as error:
         raise GitmemError(str(error.at(path))) from None
     if problems and UNKNOWN in repr(table.values):  # a garbled `exclude` would let in what it is to keep out
@@ -63,7 +63,11 @@ def load(path: str, data: bytes) -> Table:
     return table
 
 
-def _parsed(text: str) -> dict[str, Any]:
+def parsed(text: str) -> dict[str, Any]:
+    if (plain := _plain(text)) is not None:
+        return plain
+    import tomllib
+
     nesting.check_brackets(text)
     # tomllib's memory grows with the square of the parts of a key.
     if text.count(".") >= nesting.MAX_NESTING and (key := re.search(_DOTTED, text)):
@@ -76,3 +80,35 @@ def _parsed(text: str) -> dict[str, Any]:
         raise Unreadable(line, f"not valid TOML: {error}{slips.advice(slips.TOML, lines[line - 1])}") from None
     except (RecursionError, ValueError):
         raise Unreadable(None, "not usable as TOML: it is nested too deeply, or has an endless number") from None
+
+
+def _plain(text: str) -> dict[str, Any] | None:
+    """A file with nothing but lines like the template's, which spares a search the import of tomllib; else None."""
+    whole: dict[str, Any] = {}
+    table = whole
+    for line in text.split("\n"):
+        name, _, written = (part.strip(" ") for part in line.partition("#")[0].partition("="))
+        if not line.isprintable():
+            return None
+        if _is_key(name) and name not in table and (value := _value(written)) is not None:
+            table[name] = value
+        elif "=" in line.partition("#")[0]:
+            return None
+        elif name == f"[{name[1:-1]}]" and _is_key(name[1:-1]) and name[1:-1] not in whole:
+            table = whole[name[1:-1]] = {}
+        elif name:
+            return None
+    return whole
+
+
+def _is_key(name: str) -> bool:
+    return name.isascii() and name.isidentifier()
+
+
+def _value(written: str) -> Any:
+    if written in ("true", "false", "[]"):
+        return [] if written == "[]" else written == "true"
+    if written.isascii() and written.isdigit() and len(written) < 10 and written[0] != "0":
+        return int(written)
+    inner = written.strip('["]')
+    return None if '"' in inner or "\\" in inner else {f'"{inner}"': inner, f'["{inner}"]': [inner]}.get(written)

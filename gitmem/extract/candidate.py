@@ -1,12 +1,12 @@
 """The interface of an extractor: a note's statements in, candidates for entries out."""
 
 from collections.abc import Callable, Iterable, Mapping
-from dataclasses import dataclass
 
 from gitmem.core.notes import Block, Note
+from gitmem.core.records import record
 
 
-@dataclass(frozen=True)
+@record
 class Candidate:
     kind: str
     text: str
@@ -22,7 +22,7 @@ class Candidate:
     busy: float = 0.0  # from 0 to 1, how much its note is a log of the day's work
 
 
-@dataclass(frozen=True)
+@record
 class Extractor:
     name: str  # its entries' origin, a slash, and its version
     run: Callable[[Note, Iterable[Block]], Mapping[str, Candidate]]  # by statement key

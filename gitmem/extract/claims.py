@@ -1,11 +1,11 @@
 """An entry's text taken apart for comparison: what it is about, its frame, its values, and what it says is over."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
 
 from gitmem.core import clues, dates, terms
 from gitmem.core.entry import KINDS, is_guessed
+from gitmem.core.records import record
 from gitmem.core.text import slug
 from gitmem.extract import headings, mentions
 
@@ -40,7 +40,7 @@ _PRONOUN = r"(?i)(?:he|she|they|it|his|her|their|its|our|wants|prefers|likes|wor
 _ADDITION = r"(?i)\b(?:also|too|as well|another|additional\w*|second|alongside|besides|plus|both|тоже|также)\b|也|另"
 
 
-@dataclass(frozen=True)
+@record
 class Claim:
     context: frozenset[str]  # stems, as are the rest
     proper: bool  # the context is a name, or has a number in it

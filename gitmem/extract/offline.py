@@ -6,10 +6,10 @@ It is choosy on purpose. Junk is committed for ever, while a line that is passed
 import re
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import replace
 
 from gitmem.core.entry import KINDS
 from gitmem.core.notes import Block, Note
+from gitmem.core.records import replace
 from gitmem.core.text import slug
 from gitmem.extract import features, headings, mentions, phrasing, telltales, unfit, weights, worth
 from gitmem.extract.candidate import Candidate, Extractor

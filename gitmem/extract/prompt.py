@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Sequence
-from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
 from gitmem.core.entry import KINDS, Entry
 from gitmem.core.notes import Block
+from gitmem.core.records import record
 from gitmem.core.secrets import redact
 from gitmem.core.text import shorten
 
@@ -85,7 +85,7 @@ def schema(statements: int) -> dict[str, Any]:
     return fields(entries=array(entry), same=array(fields(n=number, **{"as": text})), skip=array(number))
 
 
-@dataclass(frozen=True)
+@record
 class Statement:
     key: str
     path: str
@@ -96,7 +96,7 @@ class Statement:
         return " > ".join([*self.block.headings, *self.block.parents])
 
 
-@dataclass(frozen=True)
+@record
 class Batch:
     statements: Sequence[Statement]  # numbered from 1
     known: Sequence[Entry]

@@ -5,13 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
 from typing import Any
 
 from gitmem.core import dates
 from gitmem.core.clues import stems
 from gitmem.core.entry import IMPORTANCE, KINDS, clean_subject
 from gitmem.core.problems import GitmemError, Problem
+from gitmem.core.records import record
 from gitmem.core.secrets import redact
 from gitmem.core.text import one_line, printable
 from gitmem.extract.candidate import Candidate
@@ -22,7 +22,7 @@ _LISTS = ("entries", "same", "skip")
 _LITERAL = r"\w+://[^\s<>\"')\]]*[\w/]|\d{2,}"  # what a model must copy, and cannot work out
 
 
-@dataclass(frozen=True)
+@record
 class Verdict:
     """What the model made of one statement. With nothing set, it is not worth keeping."""
 

@@ -4,16 +4,17 @@ import json
 import math
 import struct
 from collections.abc import Sequence
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any
+
+from gitmem.core.records import record
 
 FOLDER = Path(__file__).parent / "trained"
 HEADER = struct.Struct("<ff")  # the bias, and what one step of a weight is worth
 
 
-@dataclass(frozen=True)
+@record
 class Linear:
     """One signed byte for each bucket of hashed features. Their number is a power of two."""
 
@@ -29,7 +30,7 @@ class Linear:
         return self.step * sum([weights[feature & mask] for feature in features]) / math.sqrt(len(features) or 1)
 
 
-@dataclass(frozen=True)
+@record
 class Forest:
     """Boosted trees. A node is a number, or [feature, threshold, node at or below it, node above]."""
 

@@ -1,11 +1,11 @@
 """`query` and `vsearch`. Whatever is missing or down, one line says so, and the rest goes on without it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
 from typing import Any
 
 from gitmem.core import secrets
 from gitmem.core.problems import GitmemError
+from gitmem.core.records import record, replace
 from gitmem.core.text import count
 from gitmem.index import question
 from gitmem.index.catalog import Catalog
@@ -26,7 +26,7 @@ from gitmem.store.vectors import Vectors
 from gitmem.store.workspace import Workspace, today
 
 
-@dataclass(frozen=True)
+@record
 class Steps:
     by_meaning_alone: bool = False
     rerank: bool | None = None  # None leaves these to the settings

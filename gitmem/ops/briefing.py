@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from datetime import date, timedelta
 from itertools import takewhile
 
@@ -10,6 +9,7 @@ from gitmem.core import budget, generated
 from gitmem.core.budget import Line, Section
 from gitmem.core.entry import Entry, is_guessed
 from gitmem.core.problems import GitmemError
+from gitmem.core.records import record
 from gitmem.core.text import count, printable, shorten
 from gitmem.index.catalog import Catalog
 from gitmem.index.recovery import with_catalog
@@ -28,7 +28,7 @@ _START, _END = "<!-- gitmem:brief:start -->", "<!-- gitmem:brief:end -->"
 _STALE = "[no longer true] "
 
 
-@dataclass(frozen=True)
+@record
 class Brief:
     text: str
     tokens: int  # an estimate

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from gitmem.core.problems import GitmemError
+from gitmem.core.records import record
 from gitmem.core.text import digest
 from gitmem.store import files, runs
 from gitmem.store.workspace import Workspace, today
@@ -21,7 +21,7 @@ CHARACTERS_A_TOKEN = 3  # with the JSON around them
 _SET_UP = "set OPENAI_API_KEY, OPENAI_BASE_URL or MEMORY_LLM_COMMAND"
 
 
-@dataclass(frozen=True)
+@record
 class ModelStatus:
     model: str | None  # where notes would be sent; None if no model is set up
     hooks: str  # "off", "push", or "commit", which includes pushes

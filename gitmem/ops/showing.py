@@ -3,13 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable
-from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem.core import generated, secrets
 from gitmem.core.decoding import decode
 from gitmem.core.entry import ENTRIES, Entry, clean_subject
 from gitmem.core.problems import GitmemError, Unreadable
+from gitmem.core.records import record
 from gitmem.core.text import uncoloured
 from gitmem.index.catalog import Catalog
 from gitmem.index.recovery import with_catalog
@@ -18,7 +18,7 @@ from gitmem.store import access, files
 from gitmem.store.workspace import Workspace
 
 
-@dataclass(frozen=True)
+@record
 class Passage:
     """Lines of a memory file, without credentials. They count from 1, and the end is inclusive."""
 
@@ -28,7 +28,7 @@ class Passage:
     text: str
 
 
-@dataclass(frozen=True)
+@record
 class Subject:
     subject: str
     entries: int

@@ -1,19 +1,19 @@
 """Changes to the bank while they are being worked out, and the files that they come to."""
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
 
 from gitmem.core import entryfile, ledger, lifecycle
 from gitmem.core.entry import Entry, content_digest
 from gitmem.core.ledger import Record
 from gitmem.core.problems import GitmemError, Problem, Unreadable
+from gitmem.core.records import record, replace
 from gitmem.core.text import count, digest
 from gitmem.git.repo import FILE, Change
 from gitmem.store import files
 from gitmem.store.committed import Committed
 
 
-@dataclass(frozen=True)
+@record
 class Usage:
     """What a model was asked in one run."""
 
@@ -39,7 +39,7 @@ class Usage:
         return replace(self, requests=self.requests + 1, tokens_in=read, tokens_out=written)
 
 
-@dataclass(frozen=True)
+@record
 class Report:
     """What one run did to the memory, or would do."""
 
