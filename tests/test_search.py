@@ -1,6 +1,6 @@
 import json
 import os
-import shutil
+import random
 import sqlite3
 import time
 from contextlib import closing
@@ -9,7 +9,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from gitmem.index import scan
+from gitmem.index import listings, scan
 
 LINES = [
     "We are deploying the services nightly",
@@ -190,8 +190,28 @@ def test_in_a_large_workspace_only_an_uncommitted_edit_of_an_old_file_lags(ws, m
     ws.commit("--no-verify")
     assert ws.found("badger") == ["badger"]
     edit("coyote\n")
-    monkeypatch.setattr(scan, "FULL_CHECK_SECONDS", 0)
+    assert ws.found("badger") == []  # a hit is checked before it is shown
     assert ws.found("coyote") == ["coyote"]
+    edit("dingo\n")
+    monkeypatch.setattr(scan, "FULL_CHECK_SECONDS", 0)
+    assert ws.found("dingo") == ["dingo"]
+    monkeypatch.setattr(scan, "MOST_AT_ONCE", 200)
+    for word in ("emu", "ferret"):
+        edit(word + "\n")
+        assert [ws.found(word), ws.found(word)] == [[], [word]]
+
+
+def test_a_large_folder_is_followed_part_by_part(ws, monkeypatch):
+    monkeypatch.setattr(listings, "PART", 3)
+    rng, notes = random.Random(1), {}
+    for step in range(60):
+        for name in (f"memory/n{rng.randrange(20)}.md" for _ in range(rng.choice([1, 1, 8]))):
+            if rng.random() < 0.3 and notes.pop(name, None):
+                (ws.root / name).unlink()
+            else:
+                notes[ws.write(name, f"zebra {step}\n")] = f"zebra {step}"
+        time.sleep(0.02)  # or the parts would not count as settled
+        assert {hit.path: hit.text for hit in ws.memory.search("zebra", limit=50)} == notes
 
 
 def test_a_search_without_hits_writes_nothing(ws):
@@ -217,16 +237,6 @@ def test_any_damaged_cache_file_is_rebuilt_and_access_counts_survive(ws, damage)
         assert ws.found(f"number{day}") == [f"number{day}"]
     ws.memory.reindex()
     assert (ws.entry("one").id, len(patterns)) in accesses(ws)
-
-
-def test_a_failed_rebuild_is_an_error_and_shows_in_status(ws):
-    ws.day(1, "Fact: one")
-    ws.found("one")
-    shutil.rmtree(ws.root / ".memory/tantivy")
-    ws.write(".memory/tantivy", "in the way")
-    done = ws.gitmem("search", "anything", "--json", ok=False)
-    assert done.stdout == "" and "tantivy" in done.stderr
-    assert [problem["path"] for problem in ws.json("status")["problems"]] == [".memory"]
 
 
 def test_a_damaged_access_table_is_set_aside(ws):

@@ -12,9 +12,10 @@ from gitmem.core.problems import Unreadable
 from gitmem.index import documents, fulltext
 from gitmem.index.documents import File, Parsed
 from gitmem.index.scan import Scan
-from gitmem.store import tables, workers
+from gitmem.store import tables, tombstones, workers
 
 if TYPE_CHECKING:
+    from gitmem.core.tombstones import Tombstones
     from gitmem.index.catalog import Catalog
     from gitmem.index.tree import Tree
 
@@ -26,14 +27,14 @@ def take(catalog: "Catalog", found: "Scan | Tree") -> None:
     workspace, db, paths = catalog.workspace, catalog.db, sorted(found.changed)
     known = {path: row for path, *row in db.among("SELECT path, id, digest FROM files WHERE path IN (?)", paths)}
     first = db.execute("SELECT coalesce(max(id), 0) + 1 FROM files").fetchone()[0]
-    todo = []
+    todo, gone = [], tombstones.load(workspace.root)
     for number, path in enumerate(paths, first):
-        role = workspace.sources.role(path) if found.changed[path] else None
+        role = workspace.sources.role(path) if found.changed[path] and not (gone and gone.has_path(path)) else None
         collection = workspace.sources.collection(path) if role else None
         todo.append(File(number, path, role or "", collection or "", known[path][1] if path in known else None))
-    read: Callable[[File], Parsed] = partial(documents.from_disk, str(workspace.root), workspace.settings)
+    read: Callable[[File], Parsed] = partial(documents.from_disk, str(workspace.root), workspace.settings, gone)
     if not isinstance(found, Scan):
-        read = partial(_from_tree, found)
+        read = partial(_from_tree, found, gone)
     present = [file for file in todo if file.role]
     many = len(present) >= MANY
     with (
@@ -49,9 +50,9 @@ def take(catalog: "Catalog", found: "Scan | Tree") -> None:
             batch.commit()
 
 
-def _from_tree(tree: "Tree", file: File) -> Parsed:
+def _from_tree(tree: "Tree", gone: "Tombstones | None", file: File) -> Parsed:
     try:
-        return documents.parse(tree.workspace.settings, file, tree.read(file.path))
+        return documents.parse(tree.workspace.settings, gone, file, tree.read(file.path))
     except Unreadable as error:
         return documents.unread(file, error)
 

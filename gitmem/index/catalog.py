@@ -1,6 +1,6 @@
 """The memory as the working tree or a revision has it: a SQLite catalog and a tantivy index that are kept in step."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -13,7 +13,7 @@ from gitmem.core.problems import Problem
 from gitmem.index import fulltext, scan
 from gitmem.index.chunk import Chunk
 from gitmem.index.scan import Scan
-from gitmem.store import files, tables
+from gitmem.store import files, tables, tombstones
 from gitmem.store.database import open_cache
 from gitmem.store.workspace import Workspace, today
 
@@ -39,11 +39,11 @@ class Catalog:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace, self.today = workspace, workspace.revision.day if workspace.revision else today()
         self.folder = files.inside(workspace.local, FOLDER)
-        settings = workspace.settings
+        settings, root = workspace.settings, workspace.root
         chosen = settings.notes, settings.exclude, settings.chunk_characters, settings.chunk_overlap
-        self.db = open_cache(workspace.local / FILE, _SCHEMA, fulltext.VERSION, *chosen)
+        self.db = open_cache(workspace.local / FILE, _SCHEMA, fulltext.VERSION, *chosen, *tombstones.names(root))
         self.entries, self.ledger = tables.Entries(self.db), tables.Ledger(self.db)
-        self._is_fresh = False
+        self._is_fresh = self._is_checked = False
 
     @cached_property
     def index(self) -> tantivy.Index:
@@ -93,7 +93,11 @@ class Catalog:
         if self.db.recall("collections") != (version := self.workspace.sources.version()):
             self.db.remember("collections", version)
         self.db.commit()
-        self._is_fresh = True
+        self._is_fresh, self._is_checked = True, not isinstance(found, Scan) or found.is_full
+
+    def is_behind_on(self, paths: Iterable[str]) -> bool:
+        """Whether one of these has an edit that a quick check of a large workspace has missed."""
+        return not self._is_checked and Scan(self.workspace, self.db).differ(paths)
 
     def _regroup(self) -> list[str]:
         """After a change to the collections, only the files concerned are read again. Returns those that left."""
@@ -104,6 +108,7 @@ class Catalog:
         moved = [path for path, collection in known if collection != sources.collection(path)]
         self.db.executemany("UPDATE files SET stamp = '', digest = NULL WHERE path = ?", zip(moved))
         self.db.execute("UPDATE folders SET stamp = ''")
+        self.db.execute("DELETE FROM listings")
         self.db.remember("revision", None)
         return [path for path in moved if not sources.role(path)]
 

@@ -5,16 +5,20 @@ import re
 import zlib
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem.core import chunking, dates, entryfile, labels, ledger, notes, passages, terms
 from gitmem.core.collections import BANK, is_session
 from gitmem.core.entry import Entry
 from gitmem.core.problems import Problem, Unreadable
+from gitmem.core.records import replace
 from gitmem.core.settings import Settings
 from gitmem.core.text import fingerprint
 from gitmem.index import fulltext
 from gitmem.store import files
+
+if TYPE_CHECKING:
+    from gitmem.core.tombstones import Tombstones
 
 _EPOCH = dates.ordinal("1900-01-01")
 _PASSED = re.compile(rb"\npassed \S+ \S+ \S.*")  # search has no use for these rows
@@ -41,9 +45,9 @@ class Parsed(NamedTuple):
     records: list[ledger.Record] | None = None
 
 
-def from_disk(root: str, settings: Settings, file: File) -> Parsed:
+def from_disk(root: str, settings: Settings, gone: "Tombstones | None", file: File) -> Parsed:
     try:
-        return parse(settings, file, files.read(Path(root, file.path)))
+        return parse(settings, gone, file, files.read(Path(root, file.path)))
     except Unreadable as error:
         return unread(file, error)
 
@@ -52,7 +56,7 @@ def unread(file: File, error: Unreadable | None = None) -> Parsed:
     return Parsed(None, [error.at(file.path)] if error else [], [], [], [])
 
 
-def parse(settings: Settings, file: File, data: bytes | None) -> Parsed:
+def parse(settings: Settings, gone: "Tombstones | None", file: File, data: bytes | None) -> Parsed:
     """Only the digest, if the catalog has this content already."""
     if data is None:
         return unread(file)
@@ -60,11 +64,15 @@ def parse(settings: Settings, file: File, data: bytes | None) -> Parsed:
     if found.digest == file.digest:
         return found
     if file.role in ("note", "document"):
-        return _with_note(found, file, notes.parse(file.path, data), settings)
+        note = notes.parse(file.path, data)
+        return _with_note(found, file, gone.searchable(note) if gone else note, settings)
     try:
         if file.role == "ledger":
             return found._replace(records=ledger.parse(_PASSED.sub(b"\n", data)))
-        return _with_entry(found, file, entryfile.parse(file.path, data))
+        parsed = entryfile.parse(file.path, data)
+        if gone and not (shown := gone.shown(parsed.entry)):
+            return found
+        return _with_entry(found, file, replace(parsed, entry=shown) if gone and shown else parsed)
     except Unreadable as error:
         return found._replace(problems=[error.at(file.path)], broken_id=entryfile.salvage_id(data))
 

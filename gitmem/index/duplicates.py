@@ -2,10 +2,10 @@
 
 import re
 from collections import defaultdict
-from dataclasses import replace
 from typing import NamedTuple
 
 from gitmem.core import clues, passages, terms
+from gitmem.core.records import replace
 from gitmem.index.ranked import Ranked
 
 ALIKE = 0.85  # of two texts' words, the share that both must have

@@ -1,11 +1,10 @@
 """A search result."""
 
-from dataclasses import dataclass
-
 from gitmem.core.entry import Entry
+from gitmem.core.records import keyword_record
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class Hit:
     """A search result: an entry, or a chunk of a note."""
 

@@ -1,10 +1,10 @@
 """The steps that every mode shares: retrieval, the lifecycle, then importance, recency and use, and the cut."""
 
 import math
-from dataclasses import replace
 
 from gitmem.core import dates
 from gitmem.core.collections import is_session
+from gitmem.core.records import replace
 from gitmem.index import currency
 from gitmem.index.catalog import Catalog
 from gitmem.index.hit import Hit

@@ -2,12 +2,12 @@
 
 import json
 from collections.abc import Callable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from gitmem.core import lifecycle
 from gitmem.core.collections import BANK
 from gitmem.core.entry import Entry
+from gitmem.core.records import replace
 from gitmem.index.catalog import Catalog, OutOfStep
 from gitmem.index.chunk import Chunk
 from gitmem.index.filters import Filters

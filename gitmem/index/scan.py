@@ -2,7 +2,8 @@
 
 A small workspace is checked file by file on every use. In a large one that would cost more than the search, so
 between full checks only these are looked at: folders whose listing changed (new, deleted and replaced files, which is
-how git and most editors write), files that commits touched, and the files most likely to be edited.
+how git and most editors write), files that commits touched, and the files most likely to be edited. In a very large
+one, the full check is spread over several uses.
 """
 
 import os
@@ -12,16 +13,16 @@ from collections.abc import Iterable
 
 from gitmem.core.collections import CORE_FILES
 from gitmem.core.problems import Problem
-from gitmem.core.settings import ROOTS
 from gitmem.git.repo import GitError
+from gitmem.index import listings
 from gitmem.store import files
 from gitmem.store.database import Cache
 from gitmem.store.workspace import Workspace
 
 ALWAYS_CHECKED_FILES = 5_000
 FULL_CHECK_SECONDS = 60
-SCHEMA = """
-CREATE TABLE files (
+MOST_AT_ONCE = 20_000  # files of a full check
+SCHEMA = f"""{listings.SCHEMA}CREATE TABLE files (
     id INTEGER PRIMARY KEY, path TEXT UNIQUE, folder TEXT, role TEXT, stamp, mtime, day, digest, collection TEXT,
     private INT
 );
@@ -30,7 +31,6 @@ CREATE INDEX files_folder ON files (folder, path, stamp);
 CREATE INDEX files_mtime ON files (role, mtime);
 CREATE INDEX files_day ON files (role, day);
 CREATE TABLE folders (path TEXT PRIMARY KEY, stamp TEXT, problems TEXT);
-CREATE TABLE listings (folder TEXT PRIMARY KEY, names BLOB, total TEXT);
 """
 _LIKELY = """
 SELECT * FROM (SELECT path FROM files WHERE role = 'note' ORDER BY mtime DESC LIMIT 200) UNION
@@ -55,20 +55,39 @@ class Scan:
         self.workspace, self.db, self.started = workspace, db, time.time_ns()
         self._root = f"{workspace.root}/"
         self.changed: dict[str, os.stat_result | None] = {}  # None for a file that is gone
+        self.is_full = False  # whether every file was checked
         self._folders: dict[str, tuple[str, str] | None] = {}
-        self._listings: list[tuple[str, bytes, str]] = []
+        self._listings = listings.Listings(db, self._place)
         self._notes: dict[str, str | None] = {}
 
     def run(self, *, thorough: bool) -> None:
         """`thorough` checks every file whatever the size of the workspace."""
-        large = int(self.db.recall("files") or 0) > ALWAYS_CHECKED_FILES
-        recent = 0 <= time.time() - float(self.db.recall("checked") or 0) < FULL_CHECK_SECONDS
-        committed = self._committed_since() if large else None
-        quick = committed is not None and recent and not thorough
-        self._walk(quick)
-        self._check([*CORE_FILES, *(committed or []), *(row[0] for row in (self.db.execute(_LIKELY) if quick else []))])
-        if large and not quick:
-            self._notes["checked"] = str(self.started / 1e9)
+        size = int(self.db.recall("files") or 0)
+        committed = self._committed_since() if size > ALWAYS_CHECKED_FILES else None
+        if committed is None or thorough:
+            self.is_full = True
+            self._walk(self._listings.touched()[0])
+            self._check([*CORE_FILES, *(committed or [])])
+            self._notes |= {"checked": str(self.started / 1e9), "turn": "0"} if size > ALWAYS_CHECKED_FILES else {}
+        else:
+            self._walk(self._take_turn(size))
+            self._check([*CORE_FILES, *committed, *(row[0] for row in self.db.execute(_LIKELY))])
+
+    def _take_turn(self, size: int) -> set[str]:
+        """The next share of a full check, if it is due. Returns the folders in which that found a change."""
+        turns = -(-size // MOST_AT_ONCE)
+        if 0 <= time.time() - float(self.db.recall("checked") or 0) < FULL_CHECK_SECONDS / turns:
+            return set()
+        after, most = (int(self.db.recall("turn") or 0), size // turns + 1) if turns > 1 else (0, None)
+        touched, last = self._listings.touched(after, most)
+        self._notes |= {"checked": str(self.started / 1e9), "turn": str(last)}
+        return touched
+
+    def differ(self, paths: Iterable[str]) -> bool:
+        """Whether one of these files has changed since it was indexed."""
+        self._check(paths)
+        query = "SELECT 1 FROM files WHERE path IN (?) AND stamp != ''"
+        return any(self.db.among(query, [*self.changed]))
 
     def read(self, path: str) -> bytes | None:
         return files.read(self.workspace.root / path) if self.changed[path] else None
@@ -84,7 +103,7 @@ class Scan:
             self.db.execute("DELETE FROM folders WHERE path = ?", (path,))
             if state:
                 self.db.execute("INSERT INTO folders VALUES (?, ?, ?)", (path, *state))
-        self.db.executemany("INSERT OR REPLACE INTO listings VALUES (?, ?, ?)", self._listings)
+        self._listings.save()
         if self.changed:
             self._notes["files"] = str(
                 self.db.execute("SELECT count(*) FROM files WHERE role != 'ledger'").fetchone()[0]
@@ -104,7 +123,7 @@ class Scan:
             return None
         return None if changes is None else [change.path.removeprefix(self.workspace.prefix) for change in changes]
 
-    def _walk(self, quick: bool) -> None:
+    def _walk(self, touched: set[str]) -> None:
         known = {path: (mark, problems) for path, mark, problems in self.db.execute("SELECT * FROM folders")}
         children: dict[str, list[str]] = {}
         for path in filter(None, known):
@@ -121,9 +140,7 @@ class Scan:
                 continue
             seen.add(folder)
             linked = folder in roots and os.path.realpath(place) != os.path.normpath(place)
-            # Ledger files are never edited, so their folder's stamp always tells.
-            same_names = known.get(folder, [""])[0] == stamp(info) and not linked
-            if same_names and (quick or folder.startswith(ROOTS[1]) or self._is_untouched(folder)):
+            if known.get(folder, [""])[0] == stamp(info) and not linked and folder not in touched:
                 todo += children.get(folder, [])
                 continue
             problems = [f"{folder}\0{files.LINK}"] if linked else []
@@ -138,37 +155,24 @@ class Scan:
     def _place(self, path: str) -> str:
         return path if path.startswith("/") else self._root + path
 
-    def _is_untouched(self, folder: str) -> bool:
-        """Any write moves a file's ctime, and so the sum of them. This is three times quicker than `_list`."""
-        row = self.db.execute("SELECT names, total FROM listings WHERE folder = ?", (folder,)).fetchone()
-        try:
-            handle = os.open(self._place(folder), os.O_RDONLY)
-            try:
-                names = row[0].split(b"/") if row and row[0] else []
-                total = sum([os.lstat(name, dir_fd=handle).st_ctime_ns for name in names])
-            finally:
-                os.close(handle)
-        except OSError:
-            return False
-        return bool(row and row[1] == str(total))
-
     def _list(self, folder: str, problems: list[str], readable: bool) -> list[str]:
         """Compare the files in one folder with the catalog, and return the folders in it."""
-        known = dict(self.db.execute("SELECT path, stamp FROM files WHERE folder = ?", (folder,)))
         start, role, folders = folder and folder + "/", self.workspace.sources.role, []
         try:
             items = list(os.scandir(self._place(folder))) if readable else []
         except OSError as error:
             problems.append(f"{folder}\0cannot be read: {error.strerror}")
             items = []
-        times: dict[str, os.stat_result] = {}
-        for item in items:
+        known, same = self._to_compare(folder, items)
+        times: dict[str, int | None] = {}
+        for item in (item for item in items if item.name not in same):
             path = start + item.name
             if item.is_file(follow_symlinks=False) and (path in known or (role(path) and files.has_usable_name(path))):
                 try:
-                    info = times[item.name] = item.stat(follow_symlinks=False)
+                    info = item.stat(follow_symlinks=False)
                 except FileNotFoundError:
                     continue
+                times[item.name] = info.st_ctime_ns if settled_stamp(info, self.started) else None
                 if known.pop(path, None) != stamp(info):
                     self.changed[path] = info
             elif (role(path) and path not in CORE_FILES[1:]) or (
@@ -181,11 +185,21 @@ class Scan:
                 elif item.is_dir():
                     folders.append(path)
         self.changed |= dict.fromkeys(known)
-        newest = max(times.values(), key=lambda info: info.st_ctime_ns, default=None)
-        settled = newest is None or settled_stamp(newest, self.started)
-        total = str(sum(info.st_ctime_ns for info in times.values())) if settled else ""
-        self._listings.append((folder, os.fsencode("/".join(times)), total))
+        self._listings.add(folder, times)
         return folders
+
+    def _to_compare(self, folder: str, items: list[os.DirEntry[str]]) -> tuple[dict[str, str], set[str]]:
+        """The stamps by path of the files that may have changed, and the names of those that have not."""
+        if len(items) <= listings.PART:
+            self._listings.drop(folder)
+        same = self._listings.untouched(folder) if len(items) > listings.PART else set()
+        query = "SELECT path, stamp FROM files WHERE folder = ?"
+        if not same:
+            return dict(self.db.execute(query, (folder,))), same
+        start = folder and folder + "/"
+        paths = self.db.execute("SELECT path FROM files WHERE folder = ?", (folder,))
+        others = [path for (path,) in paths if path[len(start) :] not in same]
+        return dict(self.db.among("SELECT path, stamp FROM files WHERE path IN (?)", others)), same
 
     def _is_alias(self, link: str) -> bool:
         """A link such as `today.md` hides nothing, because its target is indexed."""

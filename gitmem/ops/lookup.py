@@ -1,14 +1,14 @@
 """`search` and `list`: finding entries and lines in the memory as the working tree has it."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from gitmem.core import dates, lifecycle
 from gitmem.core.collections import SESSIONS
 from gitmem.core.entry import KINDS, Entry, clean_subject
 from gitmem.core.problems import GitmemError, check_limit
+from gitmem.core.records import replace
 from gitmem.core.text import count
 from gitmem.index import ranking, resolving
 from gitmem.index.catalog import Catalog
@@ -21,6 +21,7 @@ from gitmem.store.history import History, with_history
 from gitmem.store.tables import Entries
 from gitmem.store.workspace import Workspace
 
+T = TypeVar("T")
 MAX_QUERY = 2_000
 
 
@@ -80,7 +81,7 @@ def find(workspace: Workspace, wanted: Wanted, method: Callable[[Catalog, Filter
         warn_of_unread_files(catalog)
         return hits
 
-    hits = with_catalog(workspace, work)
+    hits = as_on_disk(workspace, work, lambda hit: hit.path)
     entries = {hit.path: hit.entry for hit in hits if hit.entry}
     # A look into the past says little of use today.
     if wanted.count_access and not (wanted.filters.as_of or workspace.revision):
@@ -89,6 +90,17 @@ def find(workspace: Workspace, wanted: Wanted, method: Callable[[Catalog, Filter
         return hits
     entries = {entry.path: entry for entry in with_times(workspace, [*entries.values()])}
     return [replace(hit, entry=entries[hit.path]) if hit.entry else hit for hit in hits]
+
+
+def as_on_disk(workspace: Workspace, work: Callable[[Catalog], list[T]], path: Callable[[T], str]) -> list[T]:
+    """Results whose own files are checked, even where the workspace is too large to check all."""
+
+    def checked_work(catalog: Catalog) -> list[T] | None:
+        found = work(catalog)
+        return None if catalog.is_behind_on(map(path, found)) else found
+
+    found = with_catalog(workspace, checked_work)
+    return with_catalog(workspace, work, thorough=True) if found is None else found
 
 
 def warn_of_unread_files(catalog: Catalog) -> None:

@@ -1,18 +1,17 @@
 """`log`: how the knowledge on a subject changed, from the entries and the commits that touched them."""
 
 import re
-from dataclasses import dataclass, replace
 from itertools import groupby
 
 from gitmem.core import lifecycle, terms
 from gitmem.core.entry import Entry, clean_subject, within
 from gitmem.core.problems import GitmemError, check_limit
+from gitmem.core.records import record, replace
 from gitmem.index import ranking
 from gitmem.index.catalog import Catalog
 from gitmem.index.filters import Filters
 from gitmem.index.fulltext import analyzer
 from gitmem.index.keywords import Keywords
-from gitmem.index.recovery import with_catalog
 from gitmem.ops import lookup
 from gitmem.store import files
 from gitmem.store.history import History, with_history
@@ -21,7 +20,7 @@ from gitmem.store.workspace import Workspace
 MAX_SUBJECTS = 20  # that plain words can stand for
 
 
-@dataclass(frozen=True)
+@record
 class Commit:
     sha: str
     date: str
@@ -29,7 +28,7 @@ class Commit:
     action: str  # added, edited, superseded, retracted or deleted
 
 
-@dataclass(frozen=True)
+@record
 class Trace:
     entry: Entry  # a deleted one as it last was, with the status "deleted"
     commits: tuple[Commit, ...]
@@ -53,7 +52,10 @@ def log(workspace: Workspace, subject: str | None, limit: int | None) -> list[Tr
         ordered = lifecycle.in_order(filter(catalog.shows, [*stored, *gone]))[-limit if limit else 0 :]
         return [_trace(history, e if e.status == "deleted" else catalog.resolved(e)) for e in ordered]
 
-    return with_catalog(workspace, lambda catalog: with_history(workspace, lambda history: work(catalog, history)))
+    def with_both(catalog: Catalog) -> list[Trace]:
+        return with_history(workspace, lambda history: work(catalog, history))
+
+    return lookup.as_on_disk(workspace, with_both, lambda trace: trace.entry.path)
 
 
 def _select(catalog: Catalog, deleted: list[tuple[str, str, str]], typed: str) -> tuple[list[Entry], list[str]]:

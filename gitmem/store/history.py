@@ -9,7 +9,7 @@ from gitmem.core.problems import Unreadable
 from gitmem.git import history
 from gitmem.git.history import Event
 from gitmem.git.repo import Change
-from gitmem.store import files
+from gitmem.store import files, tombstones
 from gitmem.store.database import open_cache
 from gitmem.store.following import caught_up
 from gitmem.store.workspace import Workspace
@@ -27,7 +27,8 @@ CREATE INDEX events_id ON events (id) WHERE id IS NOT NULL
 class History:
     def __init__(self, workspace: Workspace) -> None:
         self.workspace = workspace
-        self.db = open_cache(workspace.local / FILE, _SCHEMA, workspace.prefix)
+        self.db = open_cache(workspace.local / FILE, _SCHEMA, workspace.prefix, *tombstones.names(workspace.root))
+        self._gone = tombstones.load(workspace.root)
 
     def catch_up(self) -> None:
         repo, prefix = self.workspace.repo, self.workspace.prefix
@@ -45,7 +46,8 @@ class History:
                 self.db.executemany("DELETE FROM events WHERE sha = ?", zip(history.left_behind(repo, old, head)))
             for sha, date, author, change in history.events(repo, f"{old}..{head}" if old else head, prefix + ENTRIES):
                 path = change.path.removeprefix(prefix)
-                if files.has_usable_name(path) and self.workspace.settings.role(path) == "entry":
+                is_entry = files.has_usable_name(path) and self.workspace.settings.role(path) == "entry"
+                if is_entry and not (self._gone and self._gone.has_path(path)):
                     last = None if change.after else self.version(path, change.before)
                     named = (last.id, last.subject, last.text) if last else (None, None, None)
                     row = (sha, date, author, path, change.before, change.after, *named)
@@ -59,7 +61,8 @@ class History:
 
         with suppress(Unreadable):
             if data := blob and self.workspace.repo.read(blob):
-                return entryfile.parse(path, data).entry
+                entry = entryfile.parse(path, data).entry
+                return self._gone.shown(entry) if self._gone else entry
         return None
 
     def events(self, entry: Entry) -> list[Event]:
