@@ -1,12 +1,12 @@
 """What `forget` leaves in the ledger: ids and hashes, by which every clone knows the text without holding it."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem.core import labels
 from gitmem.core.entry import Entry, is_guessed
 from gitmem.core.ledger import HEADER
+from gitmem.core.records import replace
 from gitmem.core.text import digest, normalise, plain
 
 if TYPE_CHECKING:

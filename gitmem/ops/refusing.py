@@ -63,9 +63,12 @@ def check_own(workspace: Workspace, changes: Sequence[Change]) -> None:
         _refuse_commit(list(_Guard(repo, workspace.prefix, workspace.settings).brought([against_head])))
 
 
-def check_push(repo: Repo, remote: str, url: str, updates: Sequence[Update], progress: Progress) -> None:
+def check_push(
+    repo: Repo, remote: str, url: str, updates: Sequence[Update], progress: Progress, also: Sequence[str] = ()
+) -> None:
+    """`also` names workspaces that the hooks may not know of."""
     tips = [new for new, _ in updates]
-    if not (guards := _guards(repo, tips)):
+    if not (guards := _guards(repo, tips, also)):
         return
 
     def scan(known: list[str]) -> list[Finding]:
@@ -125,10 +128,10 @@ class _Guard:
         return self._alarms[path, blob]
 
 
-def _guards(repo: Repo, tips: Sequence[str] = ()) -> list[_Guard]:
+def _guards(repo: Repo, tips: Sequence[str] = (), also: Sequence[str] = ()) -> list[_Guard]:
     """By the settings in the working tree, or where those refuse nothing, by those of a commit that is pushed."""
     found = []
-    for name in hooks.workspaces(repo):
+    for name in dict.fromkeys([*hooks.workspaces(repo), *also]):
         prefix = "" if name == "." else name + "/"
         here = read_settings(repo.root / name)
         stated = [here, *(_settings_at(repo, f"{tip}:{prefix}{SETTINGS}") for tip in tips if here.refuse == "never")]

@@ -2,13 +2,13 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 from gitmem.core import generated, labels, secrets
 from gitmem.core.decoding import MAX_FILE_BYTES, TOO_LARGE, encoding_of
 from gitmem.core.entry import IMPORTANCE, KINDS, MAX_TEXT, Entry, clean_subject, manual_id, retracted, unique_subject
 from gitmem.core.problems import GitmemError, Unreadable
+from gitmem.core.records import replace
 from gitmem.core.text import one_line
 from gitmem.extract import mentions
 from gitmem.git.repo import Change

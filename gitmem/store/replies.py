@@ -9,6 +9,7 @@ from typing import Any
 from gitmem.store.database import Cache, open_cache
 from gitmem.store.workspace import Workspace
 
+FILE = "replies.sqlite"
 KEPT_DAYS = 30
 _SCHEMA = "CREATE TABLE replies (model TEXT, key TEXT, path TEXT, verdict TEXT, time INT, PRIMARY KEY (model, key))"
 
@@ -31,5 +32,5 @@ def load(workspace: Workspace, model: str, path: str) -> dict[str, dict[str, Any
 @contextmanager
 def _open(workspace: Workspace) -> Iterator[Cache]:
     index = "CREATE INDEX replies_path ON replies (path); CREATE INDEX replies_time ON replies (time)"
-    with closing(open_cache(workspace.local / "replies.sqlite", f"{_SCHEMA}; {index}")) as db, db:
+    with closing(open_cache(workspace.local / FILE, f"{_SCHEMA}; {index}")) as db, db:
         yield db

@@ -14,8 +14,9 @@ from typing import Any, NamedTuple
 from gitmem.core import turns
 from gitmem.core.collections import SESSIONS_FOLDER, is_session
 from gitmem.core.text import digest, one_line, printable
+from gitmem.core.tombstones import Tombstones
 from gitmem.core.turns import Turn
-from gitmem.store import files, sessions
+from gitmem.store import files, sessions, tombstones
 from gitmem.store.database import Cache
 from gitmem.store.workspace import Workspace
 
@@ -93,11 +94,12 @@ class Copies:
         self.db.remember("in step", "no")
         self.db.commit()
         days: dict[str, list[bytes]] = defaultdict(list)
+        gone = tombstones.load(self.workspace.root)
         for turn in said:
             # By its id, which holds in any time zone, and by its time, which holds when a copy has new ids.
             is_known = turn.id and not self._see(turn.id, turn.text)
             if not is_known and (section := turns.render(turn)) and self._see(section):
-                days[turn.time.date().isoformat()].append(section.encode())
+                days[turn.time.date().isoformat()].append(_without(gone, section).encode())
         for day, sections in days.items():
             self._append(session, day, sections)
         self.db.execute("INSERT OR REPLACE INTO cursors VALUES (?, ?)", (files.display_name(name), json.dumps(cursor)))
@@ -141,6 +143,13 @@ class Copies:
             parts[last] = parts.get(last, header) + section
         for number, data in parts.items():
             _write(self.workspace, name(number), data)
+
+
+def _without(gone: Tombstones | None, section: str) -> str:
+    """The host's transcript still has what was forgotten."""
+    if not gone:
+        return section
+    return "\n".join(line for line in section.split("\n") if not (line.startswith("- ") and gone.has_words(line[2:])))
 
 
 def _write(workspace: Workspace, path: str, data: bytes) -> None:

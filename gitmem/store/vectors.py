@@ -111,6 +111,17 @@ def delete(workspace: Workspace, identity: str) -> None:
     discard(_file(workspace, identity))
 
 
+def keep_only(workspace: Workspace, identity: str, wanted: Set[int]) -> None:
+    """The others go from the file's free pages too, as a text can be guessed from its vector."""
+    try:
+        with opened(workspace, identity) as stored:
+            stored.check()
+            stored.remove(stored.keys() - wanted)
+            stored.db.execute("VACUUM")
+    except Damaged:
+        delete(workspace, identity)
+
+
 @contextmanager
 def opened(workspace: Workspace, identity: str) -> Iterator[Vectors]:
     """A writer holds the lock "embed". A reader needs none: it waits for one transaction at most."""

@@ -1,13 +1,13 @@
 """Taking forgotten entries out of the bank, and keeping them out."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from gitmem.core import labels, lifecycle
 from gitmem.core.entry import Entry, content_digest
 from gitmem.core.notes import Note
 from gitmem.core.problems import Problem
+from gitmem.core.records import replace
 from gitmem.ops.learning import chains
 from gitmem.store import tombstones
 from gitmem.store.draft import Draft
@@ -61,5 +61,5 @@ def _remove(draft: Draft, entries: Iterable[Entry]) -> None:
         draft.remove(entry)
     chains.close_gaps(draft, gone)
     for before in ended:
-        if before.status == "superseded" and (entry := draft.entries.at(before.path)):
-            draft.put(replace(entry, status="superseded", valid_until=before.valid_until))
+        if before.status == "superseded" and (now := draft.entries.at(before.path)):
+            draft.put(replace(now, status="superseded", valid_until=before.valid_until))

@@ -1,0 +1,1 @@
+"""`forget`: choosing the entries, removing them, clearing the caches, and finding what still holds their text."""
