@@ -258,11 +258,11 @@ def test_a_server_of_the_same_name_keeps_its_other_keys_and_comes_back(ws):
 @pytest.mark.parametrize(
     ("host", "path", "content", "message"),
     [
-        ("claude-code", f"work/{SETTINGS}", '{\n "a": 1,\n}', "comments and trailing commas are not JSON"),
+        ("claude-code", f"work/{SETTINGS}", '{\n "a": 1,\n}', "remove the comma before the bracket"),
         ("claude-code", f"work/{SETTINGS}", '{"hooks":\n{"PreCompact": {}}}', ":2: `hooks.PreCompact` must be a list"),
         ("claude-code", f"work/{SETTINGS}", '{"hooks": {},\n"hooks": {}}', ":2: `hooks` is there twice"),
         ("claude-code", "work/.mcp.json", "[]", ":1: the whole file must be an object"),
-        ("claude-code", "work/.mcp.json", "[" * 5000, "is nested too deeply"),
+        ("claude-code", "work/.mcp.json", "[" * 5000, "nested deeper than the limit"),
         ("claude-code", "work/.mcp.json", "{}".encode("utf-16"), ":1: is UTF-16-LE; save it as UTF-8"),
         ("cursor", "work/.cursor/mcp.json", '{"mcpServers":\n{"gitmem": {"url": "x"}}}', ":2: `mcpServers.gitmem` is"),
         ("codex", "work/.codex/config.toml", "a = 1\n[tui\n", ":2: not valid TOML"),

@@ -3,7 +3,7 @@
 import re
 from typing import NamedTuple
 
-from gitmem.core.entry import clean_subject
+from gitmem.core.entry import MAX_TEXT, clean_subject
 
 # A ticked box, an emoji or a time of day may stand before the label.
 _LEAD = (
@@ -37,7 +37,7 @@ def parse(line: str) -> Label | None:
     if match["space"] and subject and not re.fullmatch(r"[^\W\d_][\w./-]*(?:: ?[^\s:]+|-\w+)+", subject):
         text, subject = text and f"{text} ({subject})", ""
     replaced: tuple[str, ...] = ()
-    if "entry:" in text:
+    if "entry:" in text and len(text) <= MAX_TEXT:  # a longer one makes no entry
         replaced = tuple(re.findall(_SUPERSEDES, text))
         text = re.sub(_SUPERSEDES, "", text).strip()
     return Label(match["kind"].lower(), clean_subject(subject) or None, text, replaced)

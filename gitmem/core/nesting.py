@@ -1,12 +1,19 @@
-"""How deep YAML, JSON and TOML may go. Their parsers recurse, so this is checked before they run."""
+"""How deep YAML, JSON and TOML may go, and how wide. Their parsers recurse, so this is checked before they run."""
 
 import re
 
 from gitmem.core.problems import Unreadable
 
 MAX_NESTING = 100
+MAX_VALUES = 5_000_000  # each takes some 70 bytes once it is parsed, and can be written in two
 TOO_DEEP = f"nested deeper than the limit of {MAX_NESTING} levels"
 _UP_TO_BRACKET = r'(?s)(?:[^][{}"]++|"(?:[^"\\]++|\\.?)*+"?)*+(?:([\[{])|[]}]|\Z)'
+
+
+def check_json(text: str, advice: str = "") -> None:
+    if sum(map(text.count, ",[{")) > MAX_VALUES:
+        raise Unreadable(None, f"has more than the limit of {MAX_VALUES:,} commas and brackets{advice}")
+    check_brackets(text)
 
 
 def check_brackets(text: str, first_line: int = 1) -> None:

@@ -19,6 +19,7 @@ JSON = (
 )
 TOML = (
     *_ANYWHERE,
+    (r"\r(?!$)", "save it with LF or CRLF line ends"),
     (r"(?i)=\s*(?:true|false|yes|no|on|off)\s*(?:#|$)", "write true or false, in small letters"),
     (r"^\s*[\w-]+\s*:", "write it as `key = value`"),
     (r"=[\s\[]*[^\W\d]", "put a text in quotes"),

@@ -4,24 +4,23 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from typing import Any
 
 from gitmem.core import dates, nesting, slips, stateitem
 from gitmem.core.decoding import UNKNOWN, decode
 from gitmem.core.problems import Problem, Progress, Unreadable
+from gitmem.core.records import record, replace
 from gitmem.core.stateitem import Item
 from gitmem.core.text import digest, fingerprint
 
 STATE = "bank/state.json"
 VERSION = 3
 MAX_BYTES, MAX_ITEMS = 100_000_000, 200_000
-MAX_VALUES = 5_000_000  # each takes some 70 bytes once it is parsed, and can be written in two
 # A raw tab or line end in a text is not ambiguous. NaN becomes a string, as export must write valid JSON.
 _DECODER = json.JSONDecoder(strict=False, parse_constant=str)
 
 
-@dataclass(frozen=True)
+@record
 class State:
     path: str
     items: list[Item]
@@ -59,9 +58,7 @@ def parse(path: str, data: bytes, today: str, progress: Progress) -> State:
 
 
 def _parsed(text: str) -> Any:
-    if sum(map(text.count, ",[{")) > MAX_VALUES:
-        raise Unreadable(None, f"has more than the limit of {MAX_VALUES:,} commas and brackets; import it in parts")
-    nesting.check_brackets(text)
+    nesting.check_json(text, "; import it in parts")
     try:
         return _DECODER.decode(text)
     except json.JSONDecodeError as error:

@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from gitmem.core.decoding import encoding_of
+from gitmem.core.decoding import encoding_of, too_large
 from gitmem.core.problems import GitmemError, Unreadable
 from gitmem.core.secrets import redact
 
-_MOST_BYTES = 100_000_000  # Claude Code's own state file can be tens of megabytes
+MAX_BYTES = 100_000_000  # Claude Code's own state file can be tens of megabytes
 _MARK = "\ufeff"
 
 
@@ -29,8 +29,8 @@ def raw(path: Path) -> bytes | None:
         return None
     if not path.is_file():
         raise Unreadable(None, "is not a file")
-    if path.stat().st_size > _MOST_BYTES:
-        raise Unreadable(None, "is larger than the limit of 100 MB")
+    if path.stat().st_size > MAX_BYTES:
+        raise too_large(MAX_BYTES)
     return path.read_bytes()
 
 

@@ -9,9 +9,12 @@ from typing import Any, NamedTuple
 
 import json5
 
+from gitmem.core import nesting, slips
+from gitmem.core.decoding import too_large
 from gitmem.core.problems import Unreadable
 from gitmem.hosts.document import Document, Keys
 
+MAX_JSON5 = 200_000  # its parser reads some 70 kB a second, and runs after each edit
 _TOKEN = re.compile(
     r"""(?sx) (?P<comment> //[^\n\r\u2028\u2029]* | /\*.*?\*/ )
     | "(?:[^"\\]++|\\.)*+" | '(?:[^'\\]++|\\.)*+' | [{}\[\],:] | [^\s\ufeff{}\[\],:"'/]+"""
@@ -34,9 +37,10 @@ class Json(Document):
         return super().is_blank() or "".join(self.text.split()) == "{}"
 
     def _parsed(self) -> Any:
+        nesting.check_json(self.text)
         try:
             return self._load(self.text) if self.text.strip() else {}
-        except RecursionError:
+        except RecursionError:  # json5 takes many frames for each level
             raise Unreadable(None, "is nested too deeply") from None
 
     def _load(self, text: str) -> Any:
@@ -44,8 +48,7 @@ class Json(Document):
             return json.loads(text)
         except ValueError as error:
             cause = getattr(error, "msg", str(error)).removesuffix(" at").removesuffix(" starting")
-            if re.match(r"\s*(?:[\]}]|/[/*])", text[getattr(error, "pos", 0) :]):
-                cause += "; comments and trailing commas are not JSON"
+            cause += slips.in_json(text, getattr(error, "pos", 0))
             raise Unreadable(getattr(error, "lineno", None), f"not valid JSON: {cause}") from None
 
     def _dump(self, value: Any, unit: str | None) -> str:
@@ -136,6 +139,8 @@ class Json5(Json):
         try:
             return json.loads(text)  # a thousand times quicker, and what the host itself writes
         except ValueError:
+            if len(text) > MAX_JSON5:
+                raise Unreadable(None, f"is not plain JSON, and {too_large(MAX_JSON5)} for JSON5") from None
             value, error, position = json5.parse(text)
         if error:
             raise Unreadable(text.count("\n", 0, position) + 1, f"not valid JSON5: {error.partition(' ')[2]}")

@@ -1,7 +1,5 @@
 """TOML, edited in place by tomlkit."""
 
-import re
-import tomllib
 from difflib import SequenceMatcher
 from functools import reduce
 from operator import getitem
@@ -10,18 +8,18 @@ from typing import Any
 import tomlkit
 from tomlkit.items import InlineTable
 
-from gitmem.core.problems import Unreadable
-from gitmem.core.toml import Table
+from gitmem.core.decoding import too_large
+from gitmem.core.toml import Table, parsed
 from gitmem.hosts.document import Document, Keys
+
+MAX_TOML = 1_000_000  # tomlkit reads some 300 kB a second
 
 
 class Toml(Document):
     def _parsed(self) -> Any:
-        try:
-            return tomllib.loads(self.text)
-        except (tomllib.TOMLDecodeError, RecursionError) as error:
-            line = re.search(r"line (\d+)", str(error))
-            raise Unreadable(int(line[1]) if line else self.text.count("\n") or 1, f"not valid TOML: {error}") from None
+        if len(self.text) > MAX_TOML:
+            raise too_large(MAX_TOML)
+        return parsed(self.text)
 
     def _with(self, keys: Keys, value: Any) -> str:
         document: Any = tomlkit.parse(self.text)

@@ -1,10 +1,10 @@
 """The whole of `setup HOST`. Every file is read and merged before the first is written."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem.core.problems import GitmemError, Progress, Unreadable, Warn
+from gitmem.core.records import record
 from gitmem.core.text import digest
 from gitmem.git.repo import find_root
 from gitmem.hosts import claude_code, codex, cursor, files, launching, openclaw
@@ -16,14 +16,14 @@ from gitmem.ops.wiring.applying import Edit
 _PLANS = {host.NAME: host.plan for host in (claude_code, openclaw, codex, cursor)}
 
 
-@dataclass(frozen=True)
+@record
 class FileChange:
     path: Path
     action: str  # created, changed or deleted
     diff: str
 
 
-@dataclass(frozen=True)
+@record
 class Wiring:
     """What `setup` did, or would do."""
 
@@ -99,7 +99,7 @@ def _merge(targets: list[Target], request: Request, owner: str, warn: Warn) -> l
 
 def _has_parts(file: Path) -> bool:
     """A file that has nothing to gain or lose is not parsed, so a fault in it stops nothing."""
-    data = file.read_bytes() if file.is_file() else b""
+    data = file.read_bytes() if file.is_file() and file.stat().st_size <= files.MAX_BYTES else b""
     return receipts.place(file).exists() or launching.LAUNCHERS.encode() in data or b" gitmem:" in data
 
 
