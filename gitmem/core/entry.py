@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
-from dataclasses import dataclass, fields, replace
 
+from gitmem.core.records import keyword_record, replace
 from gitmem.core.text import digest, normalise, slug
 
 KINDS = ("fact", "decision", "preference", "lesson")
@@ -14,7 +14,7 @@ ENTRIES = "bank/entries"
 MAX_TEXT = 10_000
 
 
-@dataclass(frozen=True, kw_only=True)
+@keyword_record
 class Entry:
     """One thing worth remembering. docs/format.md describes the fields."""
 
@@ -41,7 +41,7 @@ class Entry:
     path: str
 
 
-HEADER_FIELDS = tuple(field.name for field in fields(Entry) if field.name not in ("text", "path"))
+HEADER_FIELDS = tuple(name for name in Entry.__annotations__ if name not in ("text", "path"))
 # What an extractor decides, as opposed to what the lifecycle keeps up. A change to one of these is a hand edit.
 CONTENT_FIELDS = (
     "kind", "subject", "importance", "project", "tags", "valid_from", "expires", "pinned", "private", "text",

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass
 from functools import lru_cache
 from typing import Any
 
@@ -20,6 +19,7 @@ from gitmem.core.entry import (
     unique_subject,
 )
 from gitmem.core.problems import Problem, Unreadable
+from gitmem.core.records import record
 from gitmem.core.text import shorten
 
 MAX_BYTES = 200_000
@@ -29,7 +29,7 @@ _EMPTY: tuple[object, ...] = ("", "null", "~", [])
 _DATES = ("valid_from", "valid_until", "created_at", "updated_at", "expires")
 
 
-@dataclass(frozen=True)
+@record
 class EntryFile:
     entry: Entry  # with defaults in place of what is missing, and without credentials
     missing: tuple[str, ...]  # required fields that the file leaves out

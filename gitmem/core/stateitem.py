@@ -7,13 +7,13 @@ import json
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, replace
 from typing import Any
 
 from gitmem.core import dates, entryfile, secrets
 from gitmem.core.decoding import too_large
 from gitmem.core.entry import IMPORTANCE, KINDS, Entry, unique_subject
 from gitmem.core.problems import Unreadable
+from gitmem.core.records import record, replace
 from gitmem.core.text import digest, normalise, shorten
 
 FIELDS = (
@@ -26,7 +26,7 @@ _KEPT = "imported"
 _HARMLESS = r"[\d.:TZ+-]*|(?:[a-z]+:)?[0-9a-f]{1,20}|[a-z]{1,12}"  # dates, ids and kinds: most of the strings
 
 
-@dataclass(frozen=True)
+@record
 class Item:
     entry: Entry  # with the links that it states, and no path yet
     kept: Mapping[str, Any]

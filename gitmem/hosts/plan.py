@@ -1,15 +1,15 @@
 """What the user asked for, and which parts of which files that comes to in a host."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
+from gitmem.core.records import record
 from gitmem.hosts import launching
 from gitmem.hosts.document import Text
 from gitmem.hosts.parts import Block, Hook, Part
 
 
-@dataclass(frozen=True)
+@record
 class Options:
     user: bool = False
     recall: bool = False
@@ -23,7 +23,7 @@ class Options:
         return not (self.no_flush or self.shared or self.read_only)
 
 
-@dataclass(frozen=True)
+@record
 class Request:
     options: Options
     project: Path
@@ -65,7 +65,7 @@ class Request:
         return [*words, *["--shared"] * self.options.shared, *["--read-only"] * self.options.read_only]
 
 
-@dataclass(frozen=True)
+@record
 class Target:
     """A file, with the parts that it should have, and those that other options would have given it."""
 
@@ -82,7 +82,7 @@ class Target:
         return Target(self.path, self.form, (), [*self.wanted, *self.unwanted], self.head, self.mode, self.cloned)
 
 
-@dataclass(frozen=True)
+@record
 class Plan:
     targets: list[Target]
     advice: list[str]  # what is left for the user to do or know

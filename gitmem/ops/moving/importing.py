@@ -3,12 +3,12 @@
 import os
 import sqlite3
 from contextlib import closing
-from dataclasses import dataclass, replace
 from pathlib import Path
 
 from gitmem.core import dates, statefile, stateitem
 from gitmem.core.decoding import too_large
 from gitmem.core.problems import GitmemError, Problem, Progress, Unreadable
+from gitmem.core.records import record, replace
 from gitmem.core.statefile import STATE, State
 from gitmem.git.repo import Change
 from gitmem.ops import writing
@@ -21,7 +21,7 @@ from gitmem.store.workspace import Workspace, today
 OLD_INDEX = ".memory/index.sqlite"
 
 
-@dataclass(frozen=True)
+@record
 class Import:
     """What an import did, or would do, in numbers of entries."""
 

@@ -2,11 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 from gitmem.core import lifecycle
 from gitmem.core.entry import Entry
 from gitmem.core.ledger import Row
+from gitmem.core.records import replace
 from gitmem.core.stateitem import Item
 from gitmem.core.text import digest
 from gitmem.ops.learning import chains

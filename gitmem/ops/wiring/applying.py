@@ -3,14 +3,14 @@
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
 
 from gitmem.core.problems import Unreadable
+from gitmem.core.records import record
 from gitmem.hosts import files
 
 
-@dataclass(frozen=True)
+@record
 class Edit:
     """None stands for no file."""
 

@@ -1,9 +1,9 @@
 """One file's new content: gitmem's parts put in, brought up to date or taken out."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from gitmem.core.problems import Unreadable, Warn
+from gitmem.core.records import replace
 from gitmem.core.text import digest
 from gitmem.hosts import files
 from gitmem.hosts.document import taken_back
