@@ -3,6 +3,7 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 from gitmem.core import statefile, stateitem
 from gitmem.core.entry import Entry, content_digest, entry_path
@@ -11,10 +12,12 @@ from gitmem.core.problems import Problem
 from gitmem.core.statefile import State
 from gitmem.core.stateitem import Item
 from gitmem.core.text import digest, fingerprint
+from gitmem.core.tombstones import Tombstones
 from gitmem.git.repo import Change
 from gitmem.ops.moving import covering, linking
 from gitmem.ops.moving.covering import Source
 from gitmem.ops.moving.linking import EXTRACTOR
+from gitmem.store import tombstones
 from gitmem.store.draft import Draft
 
 
@@ -47,6 +50,10 @@ class Arrival:
         linking.take_over(draft, self.heirs, links)
         return own
 
+    @cached_property
+    def _forgotten(self) -> Tombstones | None:
+        return tombstones.load(self.draft.committed.workspace.root)
+
     def _is_taken(self, entry_id: str) -> bool:
         return not self.draft.entries.is_gone(entry_id) or bool(self.draft.ledger.about(entry_id))
 
@@ -63,9 +70,10 @@ class Arrival:
         draft, entry, is_new = self.draft, item.entry, not self._is_taken(item.entry.id)
         entry = replace(entry, private=entry.private or any(source.private for source in sources))
         earlier = [rows.get(source.block.key or "", []) for source in sources]
+        dropped = any(s.verbatim and self._was_dropped(r) for s, r in zip(sources, earlier, strict=True))
         if present := draft.entries.get(entry.id):
             self.known.append(present)
-        elif not is_new or any(s.verbatim and self._was_dropped(r) for s, r in zip(sources, earlier, strict=True)):
+        elif not is_new or dropped or (self._forgotten and self._forgotten.has_words(entry.text)):
             self.withheld += 1
         else:
             present = self._add(item, entry)
