@@ -3,9 +3,11 @@
 import json
 import os
 import pty
+import re
 import shutil
 import sqlite3
 import subprocess
+from pathlib import Path
 
 import pytest
 from invented_transcripts import Session, catch_up, hosts_at_home  # noqa: F401
@@ -109,6 +111,7 @@ def test_the_text_stays_only_where_the_report_says_and_the_printed_command_ends_
         ws.memory.log(),
         ws.memory.diff(before),
         ws.memory.brief(),
+        ws.memory.get(NOTE),
         [request.body for request in model.requests],
         endpoint.requests,
     ]
@@ -121,7 +124,7 @@ def test_the_text_stays_only_where_the_report_says_and_the_printed_command_ends_
     ws.run("sh", "-c", command)
     assert not in_git(ws) and holding(ws) == []
     assert ws.read("src/app.py") == "# [forgotten]\nport = 5433\n" and ws.git("remote") == "origin\n"
-    assert ws.memory.status().ok and not consolidate(ws).learned and ws.entry("5433").status == "active"
+    assert not consolidate(ws).learned and ws.memory.status().ok and ws.entry("5433").status == "active"
     assert "No file or commit of this clone holds the text" in ws.gitmem("forget", entry.id).stdout
 
 
@@ -284,6 +287,23 @@ def test_an_entry_that_is_edited_or_not_committed_goes_too_and_other_work_stays(
     assert known.status() == ["A  app.py"] and holding(known) == [NOTE]
 
 
+def test_an_entry_whose_file_is_broken_goes_too(known):
+    entry = known.entry(TEXT)
+    known.edit(entry.path, "kind: fact", "kind: rumour")
+    known.commit()
+    forget(known, entry.id)
+    assert known.status() == [] and holding(known) == [NOTE]
+
+
+def test_of_a_note_with_lone_crs_the_other_lines_stay(ws):
+    ws.write(NOTE, f"- Fact: the walrus\r- {LINE}\r- Fact: the carpenter\r")
+    ws.commit()
+    done = forget(ws, "person:ana:health")
+    assert ws.found("walrus", type="chunk") and ws.memory.get(NOTE).text.count("Fact") == 2
+    rewrite(ws, done)
+    assert ws.read(NOTE) == "- Fact: the walrus\r\r- Fact: the carpenter\r" and not in_git(ws)
+
+
 @pytest.mark.parametrize("step", [(carrying, "check_out"), (caches, "_clear_logs"), (removing.health, "follow_head")])
 def test_a_run_that_is_cut_short_is_finished_by_the_next(known, monkeypatch, step):
     def interrupt(*_):
@@ -315,6 +335,13 @@ def test_it_stays_gone_in_another_clone(ws, at):
     consolidate(clone)
     assert clone.states() == [("Ana is well", "superseded")] and clone.found(WORD) == []
     assert holding(clone) == [NOTE, "memory/2026-01-03.md"]
+
+
+def test_the_session_in_the_manual(ws):
+    ws.day(2, LINE)
+    manual = (Path(__file__).parent.parent / "docs/secrets.md").read_text()
+    command, shown = re.search(r"```console\n\$ (.*?)\n(.*?)```", manual, re.DOTALL).groups()
+    assert re.fullmatch(re.escape(shown).replace(r"\.\.\.", ".*"), ws.run("sh", "-c", command).stdout)
 
 
 def test_a_workspace_below_the_root(repo, at):

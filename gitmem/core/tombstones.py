@@ -53,7 +53,7 @@ class Tombstones(NamedTuple):
     def blanked(self, note: "Note") -> "Note":
         """A forgotten statement keeps its key, so that no other line is taken for its new wording."""
         covered = [block for block in note.blocks if self.covers(block)]
-        lines, keys = {block.line for block in covered}, {block.key for block in covered} - {None}
+        keys = {block.key for block in covered} - {None}
         above = {text for block in note.blocks for text in (*block.headings, *block.parents)}
         unwanted = set(filter(self.has_words, above))
         unwanted.update(text[:200] for block in covered for text in (block.text, plain(block.text)))
@@ -61,7 +61,7 @@ class Tombstones(NamedTuple):
             return note
 
         def blank(block: "Block") -> "Block":
-            if block.line in lines or block.key in keys:
+            if block.key in keys or block in covered:
                 block = block._replace(text=GONE, source="")
             headings, parents = (
                 tuple(t for t in texts if t not in unwanted) for texts in (block.headings, block.parents)
@@ -72,6 +72,19 @@ class Tombstones(NamedTuple):
 
     def searchable(self, note: "Note") -> "Note":
         return note._replace(blocks=[block for block in self.blanked(note).blocks if block.source])
+
+    def hidden(self, note: "Note") -> list["Block"]:
+        return [block for block, now in zip(note.blocks, self.blanked(note).blocks, strict=True) if not now.source]
+
+    def shown_lines(self, note: "Note", lines: list[str]) -> list[str]:
+        """The note's lines, with those emptied that hold what was forgotten."""
+        lines = ["" if line.startswith("#") and self.has_words(line.strip("# ")[:200]) else line for line in lines]
+        for block in self.hidden(note):
+            said = {part.rstrip() for part in block.source.split("\n")}
+            for n in range(block.line - 1, min(block.end, len(lines))):
+                parts = lines[n].split("\r")  # a lone CR ends a line for a reader, but is not counted
+                lines[n] = "\r".join(part for part in parts if part.rstrip() not in said) if parts[1:] else ""
+        return lines
 
     def shown(self, entry: Entry) -> Entry | None:
         """None for a forgotten entry. Any other without their traces, and still superseded if one had replaced it."""

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from gitmem.core import labels, notes, pages, tombstones
 from gitmem.core.decoding import decode
 from gitmem.core.entry import Entry, has_unique_subject
-from gitmem.core.notes import CURATED, Block
+from gitmem.core.notes import CURATED
 from gitmem.core.problems import Unreadable
 from gitmem.core.text import MARKS, normalise, plain, printable, shorten
 from gitmem.core.tombstones import GONE, Tombstones
@@ -67,10 +67,6 @@ class Traces:
     def is_quoted_in(self, text: str) -> bool:
         return any(phrase.search(text) for phrase in self._phrases)
 
-    def statements(self, path: str, data: bytes) -> list[Block]:
-        blanked = self.tombstones.blanked(note := notes.parse(path, data))
-        return [block for block, now in zip(note.blocks, blanked.blocks, strict=True) if block.key and not now.source]
-
     def in_file(self, path: str, data: bytes, *, is_note: bool) -> list[Edit]:
         try:
             text = decode(path, data)[0]
@@ -82,15 +78,15 @@ class Traces:
                 for match in re.finditer(re.escape(link), text):
                     number = text.count("\n", 0, match.start()) + 1
                     found[number] = Edit(number, lines[number - 1], is_own=True)
-        for block in self.statements(path, data) if is_note else []:
+        blocks = self.tombstones.hidden(notes.parse(path, data)) if is_note else []
+        for block in (block for block in blocks if block.key):
             for number in range(block.line, block.end + 1):
-                if "\r" not in lines[number - 1].strip():  # or it is many lines to a reader
-                    found[number] = Edit(number, lines[number - 1])
-                elif block.source in lines[number - 1].replace("\r", "\n"):
-                    parts = found[number].parts if number in found else ()
-                    found[number] = Edit(number, lines[number - 1], ((block.source.replace("\n", "\r"), ""), *parts))
+                line, source = lines[number - 1], block.source.replace("\n", "\r")
+                if "\r" in line.strip() and source in line:  # to a reader it is many lines, and the others stay
+                    others = found[number].parts if number in found else ()
+                    found[number] = Edit(number, line, ((source, ""), *others))
                 else:
-                    found[number] = Edit(number, lines[number - 1])
+                    found[number] = Edit(number, line)
         return [edit for _, edit in sorted(found.items()) if edit.text.strip()]
 
     def in_message(self, text: str, *, is_summary: bool, brought_it: bool = False) -> list[Edit]:

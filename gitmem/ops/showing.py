@@ -14,7 +14,7 @@ from gitmem.core.text import uncoloured
 from gitmem.index.catalog import Catalog
 from gitmem.index.recovery import with_catalog
 from gitmem.ops.lookup import by_id, with_times
-from gitmem.store import access, files
+from gitmem.store import access, files, tombstones
 from gitmem.store.workspace import Workspace
 
 
@@ -97,7 +97,14 @@ def _lines(workspace: Workspace, path: str) -> list[str] | None:
             return None
         text = decode(path, data)[0]
         # As the index reads a note. A colour code can also hide the start of a credential.
-        return secrets.redact(text if path.startswith(ENTRIES) else uncoloured(text)).removesuffix("\n").split("\n")
+        lines = secrets.redact(text if path.startswith(ENTRIES) else uncoloured(text)).removesuffix("\n").split("\n")
+        if not (gone := tombstones.load(workspace.root)):
+            return lines
+        if path.startswith(ENTRIES):
+            return None if gone.has_path(path) else lines
+        from gitmem.core import notes
+
+        return gone.shown_lines(notes.parse(path, data), lines)
     except Unreadable as error:
         raise GitmemError(str(error.at(path))) from None
 

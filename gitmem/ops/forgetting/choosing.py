@@ -27,7 +27,7 @@ class Choice:
     entries: tuple[Entry, ...]  # as they are, or with the status "deleted" as they last were
     paths: frozenset[str]  # of their files, at any time
     notes: frozenset[str]  # that have or had their statements
-    kept_keys: frozenset[str]  # of the statements of entries that stay
+    kept: frozenset[str]  # the keys of the statements of entries that stay, and the marks of their words
     traces: Traces
 
 
@@ -68,15 +68,16 @@ class _Chooser:
         versions = [
             entry
             for path in sorted(paths)
-            for entry in _parsed((path, data) for data in self._contents(path))
-            if entry.id in ids or entry.id not in self.known  # one without an `id` line has another in each wording
+            for data in self._contents(path)
+            for entry in _parsed([(path, data)])
+            if entry.id in ids or not entryfile.salvage_id(data)  # without an `id` line, each wording has another
         ]
         rows = [row for entry_id in ids for row in ledger.about(entry_id)]
         kept_keys = {row.key for entry in staying for row in ledger.about(entry.id) if row.outcome != "dropped"}
         keys, sources = {row.key for row in rows} - kept_keys, {row.path for row in rows if row.path}
         wordings = {*(entry.text for entry in versions), *self._wordings(sources, keys)}
-        marks = set(map(tombstones.of_words, wordings))
-        same = [entry for entry in staying if tombstones.of_words(entry.text) in marks]
+        worded = tombstones.Tombstones(marks=frozenset(map(tombstones.of_words, wordings)))
+        same = [entry for entry in staying if worded.has_words(entry.text)]
         for entry in same:
             self.workspace.warn(f"{entry.id} has the same words, and stays with its lines unless you name it too")
         shared = tombstones.Tombstones(marks=frozenset(tombstones.of_words(entry.text) for entry in same))
@@ -92,7 +93,7 @@ class _Chooser:
             tuple(entries),
             frozenset(paths),
             frozenset(sources),
-            frozenset(kept_keys),
+            frozenset({*kept_keys, *(tombstones.of_words(entry.text) for entry in staying)}),
             traces,
         )
 

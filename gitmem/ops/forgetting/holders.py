@@ -41,9 +41,9 @@ def quoting_marks(workspace: Workspace, choice: Choice, paths: Iterable[str]) ->
         if workspace.sources.role(path) in ("note", "document"):
             for block in notes.parse(path, on_disk(workspace, path)).blocks:
                 found.update(filter(choice.traces.is_quoted_in, block.headings))
-                if block.key not in choice.kept_keys and choice.traces.is_quoted_in(block.source):
+                if block.key not in choice.kept and choice.traces.is_quoted_in(block.source):
                     found.add(block.text or block.source)
-    return set(map(tombstones.of_words, found))
+    return set(map(tombstones.of_words, found)) - choice.kept
 
 
 def in_history(workspace: Workspace, choice: Choice) -> tuple[list[Commit], Rewrite]:

@@ -11,7 +11,7 @@ from gitmem.core.notes import CURATED
 from gitmem.core.problems import GitmemError, Unreadable
 from gitmem.core.records import record, replace
 from gitmem.core.text import count, digest
-from gitmem.core.tombstones import Tombstones
+from gitmem.core.tombstones import Tombstones, parse
 from gitmem.core.traces import Edit, has_generated_name
 from gitmem.git.repo import Change
 from gitmem.ops import health, views, writing
@@ -67,9 +67,9 @@ def forget(
 
     is_in_views = any(path == CURATED or _is_page(path) for path, edits in found.items() if edits != theirs.get(path))
     with writing.turn(workspace):
-        commit = _commit(workspace, gone, is_in_views)
+        commit = _commit(workspace, choice, gone, is_in_views)
         _remove_uncommitted(workspace, choice)
-        caches.clear(workspace, choice.traces)
+    caches.clear(workspace, choice.traces)
     health.follow_head(workspace)
     commits, rewrite = holders.in_history(workspace, choice)
     return replace(
@@ -105,10 +105,9 @@ def _closed(workspace: Workspace, gone: Tombstones) -> tuple[str, ...]:
     return with_committed(workspace, workspace.repo.head(), work)
 
 
-def _commit(workspace: Workspace, gone: Tombstones, is_in_views: bool) -> str | None:
+def _commit(workspace: Workspace, choice: Choice, gone: Tombstones, is_in_views: bool) -> str | None:
     """Not by `writing.commit`, whose message would quote the entries."""
-    repo, known = workspace.repo, tombstones.load(workspace.root) or Tombstones()
-    new = Tombstones(gone.ids - known.ids, gone.marks - known.marks)
+    repo, folder = workspace.repo, workspace.prefix + tombstones.FOLDER
 
     def work(draft: Draft) -> list[Change]:
         # With a row, the id is known as one that was deleted on purpose, also if a person wrote the entry.
@@ -116,15 +115,20 @@ def _commit(workspace: Workspace, gone: Tombstones, is_in_views: bool) -> str | 
         draft.record(*(Row("made", digest("forget", name), None, "manual/1", "", 0, name, "-") for name in unrecorded))
         burying.bury(draft, gone)
         changes = views.refresh(draft, prune=True) if is_in_views else []
-        if new.ids or new.marks:
-            path = f"{workspace.prefix}{tombstones.FOLDER}/{digest(new.render().decode())}"
-            changes.append(Change(path, None, repo.write([new.render()])[0]))
+        for path in sorted(choice.paths):  # a file that cannot be read is no entry to the draft
+            stored = None if draft.entries.at(path) else draft.committed.blob_at(path)
+            if stored and _is_chosen(path, draft.committed.read(stored[0]), choice):
+                changes.append(Change(workspace.prefix + path, stored[0], None))
+        known = parse(map(draft.committed.read, repo.blobs(head, [folder]).values() if head else []))
+        if any(new := Tombstones(gone.ids - known.ids, gone.marks - known.marks)):
+            changes.append(Change(f"{folder}/{digest(new.render().decode())}", None, repo.write([new.render()])[0]))
         return changes
 
     for attempt in range(writing.ATTEMPTS, 0, -1):
         landing.wait_for_commit(repo)
         _require_no_merge(workspace)
-        changes, _ = writing.plan(workspace, head := repo.head(), work)
+        head = repo.head()
+        changes, _ = writing.plan(workspace, head, work)
         if not changes:
             break
         title = f"gitmem: forget {count(len(gone.ids), 'entry')}"
