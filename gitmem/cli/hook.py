@@ -4,7 +4,9 @@ Whatever goes wrong, git goes ahead. Only the checks for credentials, which the 
 """
 
 import gc
+import os
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from importlib import import_module
 from pathlib import Path
 
@@ -21,13 +23,22 @@ def run(name: str, *args: str) -> None:
     if name.startswith("check-"):
         leave(_check(terminal, name, *args))
     try:
-        hook = import_module("gitmem.ops.hooks." + name.replace("-", "_"))
-        hook.run(Path.cwd(), terminal.warn, terminal.progress, *args)
+        with _keeping_patterns(name):
+            hook = import_module("gitmem.ops.hooks." + name.replace("-", "_"))
+            hook.run(Path.cwd(), terminal.warn, terminal.progress, *args)
     except KeyboardInterrupt:
         terminal.clear()
     except BaseException as error:
         work = "commit" if name.endswith("-commit") else "push"
         terminal.warn(f"{_cause(error)}; the {work} is not affected, and `gitmem status` shows what is pending")
+
+
+def _keeping_patterns(name: str) -> AbstractContextManager[None]:
+    if name != "pre-commit" or not (home := os.environ.get("GITMEM_HOOKS")):
+        return nullcontext()
+    from gitmem.cli import patterns
+
+    return patterns.kept_in(f"{home}/patterns")
 
 
 def _check(terminal: Terminal, name: str, *args: str) -> int:

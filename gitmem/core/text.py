@@ -6,8 +6,10 @@ Ids and the ledger are built from `digest` and `normalise`, so their results are
 import re
 import unicodedata
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, cast
 
 if TYPE_CHECKING:
     from _hashlib import HASH
@@ -23,9 +25,13 @@ def digest(*parts: object, size: int = 16) -> str:
 
 @cache
 def _sha256() -> "Callable[[bytes], HASH]":
-    import hashlib  # here, as loading OpenSSL would be a twentieth of a search
+    """Python's own is as quick for a line of text, and loading OpenSSL would be a twentieth of a search."""
+    for name in ("_sha256", "_sha2"):
+        with suppress(ImportError):
+            return cast("Callable[[bytes], HASH]", import_module(name).sha256)
+    from hashlib import sha256
 
-    return hashlib.sha256
+    return sha256
 
 
 def one_line(text: str) -> str:

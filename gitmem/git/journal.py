@@ -7,23 +7,27 @@ whatever stops the commit, or gitmem, the next run can finish the job or undo it
 import fcntl
 import json
 import os
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 from pathlib import Path
 
+from gitmem.core.records import record
 from gitmem.git import hooks
 from gitmem.git.repo import Change, Repo, index_info
 
 
-@dataclass
+@record
 class Journal:
     head: str | None  # what the commit was to be made on
-    changes: list[Change] = field(default_factory=list)
-    leftovers: list[Change] = field(default_factory=list)  # of earlier work, which may be staged, or may yet land
-    summaries: dict[str, str] = field(default_factory=dict)  # by workspace, to print once the commit is made
-    owed: list[Change] = field(default_factory=list)  # earlier work that landed while the real index was out of reach
-    committer: str | None = None  # the process of `git commit`; None for a commit that gitmem makes itself
+    changes: list[Change]
+    leftovers: list[Change]  # of earlier work, which may be staged, or may yet land
+    summaries: dict[str, str]  # by workspace, to print once the commit is made
+    owed: list[Change]  # earlier work that landed while the real index was out of reach
+    committer: str | None  # the process of `git commit`; None for a commit that gitmem makes itself
+
+
+def begun(head: str | None, changes: Iterable[Change] = ()) -> Journal:
+    return Journal(head, list(changes), [], {}, [], None)
 
 
 def file(repo: Repo) -> Path:
@@ -45,7 +49,7 @@ def read(repo: Repo) -> Journal | None:
     try:
         stored = json.loads(file(repo).read_bytes())
         lists = {name: [Change(*row) for row in stored.get(name, [])] for name in ("changes", "leftovers", "owed")}
-        return Journal(**stored | lists)
+        return Journal(**vars(begun(None)) | stored | lists)
     except FileNotFoundError:
         return None
     except (ValueError, AttributeError, TypeError):

@@ -59,7 +59,7 @@ def _may_hold(process: Path, repo: Repo, lock: Path) -> bool:
         return os.path.realpath(lock) in _open_files(process)
     try:
         words = (process / "cmdline").read_bytes().split(b"\0")
-        if words[1:] and words[1] in _LOCKLESS:
+        if _is_lockless(words[1:]):
             return False
         places = [repo.root.resolve(), repo.common_dir.resolve()]
         told = b"\0".join([*words, (process / "environ").read_bytes()])
@@ -85,7 +85,11 @@ def _any_git() -> list[int]:
     listed = run(["ps", "-A", "-o", "pid=", "-o", "args="], capture_output=True).stdout
     rows = (line.split() for line in listed.splitlines())
     gits = (row for row in rows if row[1:] and os.path.basename(row[1]) == b"git")
-    return [int(row[0]) for row in gits if not (row[2:] and row[2] in _LOCKLESS)]
+    return [int(row[0]) for row in gits if not _is_lockless(row[2:])]
+
+
+def _is_lockless(args: list[bytes]) -> bool:
+    return any(command in _LOCKLESS for command in (args[2:3] if args[:1] == [b"-C"] else args[:1]))
 
 
 def _stat(pid: int) -> tuple[str, int, str] | None:

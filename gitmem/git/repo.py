@@ -6,16 +6,16 @@ hook's git calls together. What they do not need is in `commits.py`, on GitPytho
 
 import os
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, TYPE_CHECKING, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 from gitmem.core.decoding import MAX_FILE_BYTES, TOO_LARGE
 from gitmem.core.problems import GitmemError, Unreadable
 
 if TYPE_CHECKING:
-    from subprocess import Popen
+    from gitmem.git.spawning import Process
 
 FILE = "100644"
 # A hook is given these for its own repository. Anywhere else they would point git at the wrong one.
@@ -28,7 +28,6 @@ _UNFINISHED = {
     "REVERT_HEAD": "revert",
 }
 _LOCKING = ("update-index", "update-ref", "read-tree")
-_ATOMIC_BYTES = 512  # any system takes this much into a pipe in one piece
 
 
 class GitError(GitmemError):
@@ -67,7 +66,7 @@ class Repo:
             self.git_dir = root / os.fsdecode(self.git_dir.read_bytes()).removeprefix("gitdir:").strip()
         shared = self.git_dir / "commondir"
         self.common_dir = self.git_dir / os.fsdecode(shared.read_bytes()).strip() if shared.exists() else self.git_dir
-        self._reader: Popen[bytes] | None = None
+        self._reader: Process | None = None
 
     def __enter__(self) -> Self:
         return self
@@ -75,38 +74,25 @@ class Repo:
     def __exit__(self, *_: object) -> None:
         self.close()
 
-    def _start(
-        self, args: Sequence[str], env: Mapping[str, str] | None = None, stdin: IO[bytes] | None = None
-    ) -> "Popen[bytes]":
-        from subprocess import PIPE, Popen
+    def _start(self, args: Sequence[str], stdin: bytes | None, env: Mapping[str, str] | None = None) -> "Process":
+        from gitmem.git.spawning import Process
 
-        merged, group = {**self.env, **(env or {})}, None
-        if args[0] in _LOCKING:  # in a group of its own, it outlives a kill of gitmem's, and so gives its lock back
-            merged["LANGUAGE"], group = "en", 0
+        locks = args[0] in _LOCKING  # in a group of its own, it outlives a kill of gitmem's, and gives its lock back
+        merged = {**self.env, **(env or {}), **({"LANGUAGE": "en"} if locks else {})}
         try:
-            return Popen(
-                ["git", *args],
-                cwd=self.root,
-                env=merged,
-                stdin=stdin or PIPE,
-                stdout=PIPE,
-                stderr=PIPE,
-                process_group=group,
-            )
+            return Process(["git", "-C", str(self.root), *args], merged, stdin, apart=locks)
         except FileNotFoundError:
             raise GitError("git is not installed, or not on PATH") from None
 
     def run(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, allow: Sequence[int] = ()
     ) -> str:
-        if len(stdin) > _ATOMIC_BYTES:  # from a pipe, git would act on half of it if gitmem were killed meanwhile
-            with _as_file(stdin) as whole, self._start(args, env, whole) as process:
-                out, err = process.communicate()
-        else:
-            with self._start(args, env) as process:
-                out, err = process.communicate(stdin)
-        if process.returncode and process.returncode not in allow:
-            raise self._failure(args[0], process.returncode, os.fsdecode(err))
+        return self._output(args[0], self._start(args, stdin, env), allow)
+
+    def _output(self, command: str, process: "Process", allow: Sequence[int] = ()) -> str:
+        code, out, err = process.finish()
+        if code and code not in allow:
+            raise self._failure(command, code, os.fsdecode(err))
         return out.decode("utf-8", "surrogateescape")
 
     def _failure(self, command: str, code: int, said: str) -> GitError:
@@ -121,7 +107,6 @@ class Repo:
         if reader := self._reader:
             self._reader = None
             reader.kill()
-            reader.communicate()
 
     def head(self) -> str | None:
         """The commit, or None on a branch that has none yet. The usual cases need no process."""
@@ -148,19 +133,31 @@ class Repo:
 
     def read(self, name: str) -> bytes | None:
         """An object's content, or None if this clone lacks it. One process serves all reads."""
-        reader = self._reader = self._reader or self._start(["cat-file", "--batch"])
-        assert reader.stdin and reader.stdout
+        reader = self._reader = self._reader or self._start(["cat-file", "--batch"], None)
         reader.stdin.write(name.encode() + b"\n")
         reader.stdin.flush()
-        head = reader.stdout.readline().split()
-        if not head:
-            raise GitError(f"git could not read object {name}; check the repository with: git fsck")
-        if head[-1] == b"missing":
+        if (size := _size(reader, name)) is None:
             return None
-        if int(head[2]) > MAX_FILE_BYTES:
+        if size > MAX_FILE_BYTES:
             self.close()
             raise Unreadable(None, TOO_LARGE)
-        return reader.stdout.read(int(head[2]) + 1)[:-1]
+        return reader.stdout.read(size + 1)[:-1]
+
+    def read_ahead(self, names: Sequence[str]) -> Generator[bytes | None, None, None]:
+        """As `read`, but git works on while the caller does. None stands for whatever `read` must explain."""
+        reader = self._start(["cat-file", "--batch", "--buffer"], "".join(name + "\n" for name in names).encode())
+        try:
+            for name in names:
+                if (size := _size(reader, name)) is None:
+                    yield None
+                elif size > MAX_FILE_BYTES:
+                    for start in range(0, size + 1, MAX_FILE_BYTES):
+                        reader.stdout.read(min(MAX_FILE_BYTES, size + 1 - start))
+                    yield None
+                else:
+                    yield reader.stdout.read(size + 1)[:-1]
+        finally:
+            reader.kill()
 
     def write(self, contents: Sequence[bytes]) -> list[str]:
         """Store blobs, and return their ids."""
@@ -174,25 +171,21 @@ class Repo:
 
     def diff(self, old: str | None, new: str | None, paths: Sequence[str], *, moves: bool = False) -> list[Change]:
         """What differs between two commits or trees. None is the empty tree."""
-        return self._diff("diff-tree", ["-r", old or self._empty(), new or self._empty()], paths, moves)
+        return self._diff("diff-tree", ["-r", old or self._empty(), new or self._empty()], paths, moves)()
 
     def staged(self, head: str | None, paths: Sequence[str]) -> list[Change]:
+        return self.ask_staged(head, paths)()
+
+    def ask_staged(self, head: str | None, paths: Sequence[str]) -> Callable[[], list[Change]]:
+        """git works until the result is called for, which it must be."""
         return self._diff("diff-index", ["--cached", "--ita-invisible-in-index", head or self._empty()], paths, True)
 
     def _empty(self) -> str:
         return self.run("hash-object", "-t", "tree", "--stdin").strip()
 
-    def _diff(self, command: str, sides: list[str], paths: Sequence[str], moves: bool) -> list[Change]:
-        out = self.run(command, "-z", "-M" if moves else "--no-renames", *sides, "--", *paths)
-        fields, changes = iter(out.split("\0")[:-1]), []
-        for field in fields:
-            _, mode, before, after, status = field.split()
-            path = next(fields)
-            if status.startswith("R"):
-                changes += [Change(path, before, None), Change(next(fields), None, after, mode, path)]
-            elif status != "U":
-                changes.append(Change(path, blob_or_none(before), blob_or_none(after), mode))
-        return changes
+    def _diff(self, command: str, sides: list[str], paths: Sequence[str], moves: bool) -> Callable[[], list[Change]]:
+        process = self._start([command, "-z", "-M" if moves else "--no-renames", *sides, "--", *paths], b"")
+        return lambda: _changes(self._output(command, process))
 
     def blobs(self, commit: str | None, paths: Sequence[str]) -> dict[str, str]:
         """The blob at each of these paths in a commit, or in the index for None."""
@@ -221,17 +214,23 @@ class Repo:
         return bool(self.run("check-ignore", "--", "./" + path, env={"GIT_LITERAL_PATHSPECS": "0"}, allow=[1, 128]))
 
 
-def _as_file(data: bytes) -> IO[bytes]:
-    stream: IO[bytes]
-    if hasattr(os, "memfd_create"):
-        stream = open(os.memfd_create("gitmem"), "w+b")  # noqa: SIM115
-    else:
-        from tempfile import TemporaryFile
+def _size(reader: "Process", name: str) -> int | None:
+    """Of the object that comes next; None if this clone lacks it."""
+    if not (head := reader.stdout.readline().split()):
+        raise GitError(f"git could not read object {name}; check the repository with: git fsck")
+    return None if head[-1] == b"missing" else int(head[2])
 
-        stream = TemporaryFile()  # noqa: SIM115
-    stream.write(data)
-    stream.seek(0)
-    return stream
+
+def _changes(diff: str) -> list[Change]:
+    fields, changes = iter(diff.split("\0")[:-1]), []
+    for field in fields:
+        _, mode, before, after, status = field.split()
+        path = next(fields)
+        if status.startswith("R"):
+            changes += [Change(path, before, None), Change(next(fields), None, after, mode, path)]
+        elif status != "U":
+            changes.append(Change(path, blob_or_none(before), blob_or_none(after), mode))
+    return changes
 
 
 def blob_or_none(name: str) -> str | None:

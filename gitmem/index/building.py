@@ -1,6 +1,8 @@
 """Taking changed files into the catalog and the tantivy index."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from contextlib import nullcontext
 from functools import partial
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -12,7 +14,7 @@ from gitmem.core.problems import Unreadable
 from gitmem.index import documents, fulltext
 from gitmem.index.documents import File, Parsed
 from gitmem.index.scan import Scan
-from gitmem.store import tables, tombstones, workers
+from gitmem.store import bulk, tables, tombstones, workers
 
 if TYPE_CHECKING:
     from gitmem.core.tombstones import Tombstones
@@ -38,7 +40,7 @@ def take(catalog: "Catalog", found: "Scan | Tree") -> None:
     present = [file for file in todo if file.role]
     many = len(present) >= MANY
     with (
-        tables.in_bulk(db, many),
+        bulk.loading(db, is_empty=first == 1) if many else nullcontext(),
         workers.mapped(read, present, workers.available() if many and isinstance(found, Scan) else 0) as results,
     ):
         taken = enumerate(((file, next(results) if file.role else None) for file in todo), 1)
@@ -61,6 +63,7 @@ class _Batch:
     def __init__(self, catalog: "Catalog", large: bool) -> None:
         self.catalog, self.db = catalog, catalog.db
         self._heap = 64_000_000 if large else 15_000_000  # the latter is the least that tantivy takes
+        self._rows: dict[str, list[tuple[object, ...]]] = defaultdict(list)
         self._writer: tantivy.IndexWriter | None = None
 
     @property
@@ -89,22 +92,27 @@ class _Batch:
     def _add(self, file: File, parsed: Parsed, times: tuple[str, int]) -> None:
         path, day = file.path, None if file.role in ("entry", "ledger") else dates.from_path(file.path)
         row = file.number, path, path.rpartition("/")[0], file.role, *times, day, parsed.digest
-        tables.insert(self.db, "files", [(*row, file.collection, parsed.private)])
-        tables.insert(self.db, "problems", [(path, p.line, p.message) for p in parsed.problems])
-        tables.insert(self.db, "chunks", parsed.chunks)
-        tables.insert(self.db, "passages", parsed.passages)
-        if parsed.entry:
-            self.catalog.entries.add(parsed.entry.entry, bool(parsed.entry.missing), parsed.entry.lines)
-        elif parsed.records is not None:
+        self._rows["files"].append((*row, file.collection, int(parsed.private)))
+        for table, rows in parsed.rows.items():
+            self._rows[table] += rows
+        if len(self._rows["files"]) >= 100:
+            self._flush()
+        if parsed.records is not None:
             self.catalog.ledger.add(parsed.records, path)
-        elif file.role == "entry" and parsed.digest:
-            tables.insert(self.db, "broken", [(path, parsed.broken_id)])
         if parsed.documents:
             add = self.writer.add_json
             for document in parsed.documents:
                 add(document)
 
+    def _flush(self) -> None:
+        if chunks := self._rows.pop("chunks", None):
+            self.db.executemany(documents.INSERT_CHUNK, chunks)
+        while self._rows:
+            tables.insert(self.db, *self._rows.popitem())
+
     def commit(self) -> None:
+        self._flush()
+        self.catalog.entries.lighten(0)
         if self._writer:
             self._writer.commit()
             self._writer.wait_merging_threads()

@@ -13,8 +13,9 @@ from gitmem.core.problems import Problem
 from gitmem.index import fulltext, scan
 from gitmem.index.chunk import Chunk
 from gitmem.index.scan import Scan
-from gitmem.store import files, tables, tombstones
+from gitmem.store import bulk, files, tables, tombstones
 from gitmem.store.database import open_cache
+from gitmem.store.following import OutOfStep
 from gitmem.store.workspace import Workspace, today
 
 if TYPE_CHECKING:
@@ -29,10 +30,6 @@ CREATE INDEX passages_key ON passages (key, day);
 CREATE INDEX entries_weight ON entries ({", ".join(tables.WEIGHT)});
 CREATE INDEX entries_day ON entries (day)"""
 _CHUNK = "path, collection, line, last, text, headings, date, key, said, about"
-
-
-class OutOfStep(Exception):
-    pass
 
 
 class Catalog:
@@ -82,6 +79,7 @@ class Catalog:
             from gitmem.index import tree
 
             found = tree.Tree(self.workspace, self.db, revision.commit)
+        bulk.restore_indexes(self.db)
         gone = self._regroup()
         found.run(thorough=thorough)
         found.changed |= dict.fromkeys(gone)

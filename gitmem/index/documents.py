@@ -4,18 +4,16 @@ import json
 import re
 import zlib
 from functools import cache, lru_cache
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem.core import chunking, dates, entryfile, labels, ledger, notes, passages, terms
 from gitmem.core.collections import BANK, is_session
 from gitmem.core.entry import Entry
 from gitmem.core.problems import Problem, Unreadable
-from gitmem.core.records import replace
 from gitmem.core.settings import Settings
 from gitmem.core.text import fingerprint
 from gitmem.index import fulltext
-from gitmem.store import files
+from gitmem.store import files, tables
 
 if TYPE_CHECKING:
     from gitmem.core.tombstones import Tombstones
@@ -23,6 +21,8 @@ if TYPE_CHECKING:
 _EPOCH = dates.ordinal("1900-01-01")
 _PASSED = re.compile(rb"\npassed \S+ \S+ \S.*")  # search has no use for these rows
 _MAX_STEMS = 200_000
+# Binding a None takes Python longer than SQLite takes for the row.
+INSERT_CHUNK = "INSERT INTO chunks VALUES (?, ?, ?, ?, ?, nullif(?, ''), nullif(?, ''), nullif(?, ''), ?)"
 
 
 class File(NamedTuple):
@@ -35,54 +35,58 @@ class File(NamedTuple):
 
 class Parsed(NamedTuple):
     digest: str | None  # None if the file could not be read
-    problems: list[Problem]
+    rows: dict[str, list[tuple[object, ...]]]  # by table
     documents: list[str]  # in JSON, which tantivy takes far more quickly than field by field
-    chunks: list[tuple[object, ...]]
-    passages: list[tuple[int, int, int]]
     private: bool = False
-    entry: entryfile.EntryFile | None = None
-    broken_id: str | None = None
     records: list[ledger.Record] | None = None
 
 
 def from_disk(root: str, settings: Settings, gone: "Tombstones | None", file: File) -> Parsed:
     try:
-        return parse(settings, gone, file, files.read(Path(root, file.path)))
+        return parse(
+            settings, gone, file, files.read(file.path if file.path.startswith("/") else f"{root}/{file.path}")
+        )
     except Unreadable as error:
         return unread(file, error)
 
 
 def unread(file: File, error: Unreadable | None = None) -> Parsed:
-    return Parsed(None, [error.at(file.path)] if error else [], [], [], [])
+    return Parsed(None, _problems([error.at(file.path)] if error else []), [])
+
+
+def _problems(problems: list[Problem]) -> dict[str, list[tuple[object, ...]]]:
+    return {"problems": [(problem.path, problem.line, problem.message) for problem in problems]} if problems else {}
 
 
 def parse(settings: Settings, gone: "Tombstones | None", file: File, data: bytes | None) -> Parsed:
     """Only the digest, if the catalog has this content already."""
     if data is None:
         return unread(file)
-    found = Parsed(f"{len(data)} {zlib.crc32(data)}", [], [], [], [])
-    if found.digest == file.digest:
-        return found
+    digest = f"{len(data)} {zlib.crc32(data)}"
+    if digest == file.digest:
+        return Parsed(digest, {}, [])
     if file.role in ("note", "document"):
         note = notes.parse(file.path, data)
-        return _with_note(found, file, gone.searchable(note) if gone else note, settings)
+        return _of_note(digest, file, gone.searchable(note) if gone else note, settings)
     try:
         if file.role == "ledger":
-            return found._replace(records=ledger.parse(_PASSED.sub(b"\n", data)))
+            return Parsed(digest, {}, [], records=ledger.parse(_PASSED.sub(b"\n", data)))
         parsed = entryfile.parse(file.path, data)
-        if gone and not (shown := gone.shown(parsed.entry)):
-            return found
-        return _with_entry(found, file, replace(parsed, entry=shown) if gone and shown else parsed)
     except Unreadable as error:
-        return found._replace(problems=[error.at(file.path)], broken_id=entryfile.salvage_id(data))
+        broken: list[tuple[object, ...]] = [(file.path, entryfile.salvage_id(data))] if file.role == "entry" else []
+        return Parsed(digest, _problems([error.at(file.path)]) | {"broken": broken}, [])
+    entry = gone.shown(parsed.entry) if gone else parsed.entry
+    return _of_entry(digest, file, entry, parsed) if entry else Parsed(digest, {}, [])
 
 
-def _with_entry(found: Parsed, file: File, parsed: entryfile.EntryFile) -> Parsed:
-    entry, number = parsed.entry, file.number << fulltext.POSITION_BITS
+def _of_entry(digest: str, file: File, entry: Entry, parsed: entryfile.EntryFile) -> Parsed:
+    number = file.number << fulltext.POSITION_BITS
     about = " ".join([entry.subject, entry.kind, entry.project or "", *entry.tags, entry.id[6:]])
-    found.documents.append(_document(number, entry.text, _fields(file, about, entry.valid_from, _filters(entry))))
-    found.passages.append((number, passages.key(passages.of_entry(entry)), _ordinal(entry.valid_from)))
-    return found._replace(entry=parsed, problems=parsed.problems)
+    rows = tables.rows_of(entry, bool(parsed.missing), parsed.lines) | _problems(parsed.problems)
+    rows["passages"] = [(number, passages.key(passages.of_entry(entry)), _ordinal(entry.valid_from))]
+    return Parsed(
+        digest, rows, [_document(number, entry.text, _fields(file, about, entry.valid_from, _filters(entry)))]
+    )
 
 
 def _filters(entry: Entry) -> str:
@@ -91,7 +95,7 @@ def _filters(entry: Entry) -> str:
     return json.dumps(filters + [f"subject {':'.join(parts[:n])}" for n in range(1, min(len(parts), 20) + 1)])
 
 
-def _with_note(found: Parsed, file: File, note: notes.Note, settings: Settings) -> Parsed:
+def _of_note(digest: str, file: File, note: notes.Note, settings: Settings) -> Parsed:
     """Only the statements of a note or a session have keys, as only they can stand for an entry."""
     path, number = file.path, file.number << fulltext.POSITION_BITS
     name = path.rpartition(".")[0].split("/", -1 if path.startswith("/") else 1)[-1]
@@ -101,6 +105,10 @@ def _with_note(found: Parsed, file: File, note: notes.Note, settings: Settings) 
         json.dumps(["type chunk", f"collection {file.collection}"]),
     )
     shared: dict[object, tuple[str, str, str, int]] = {}
+    # Most problems are about making entries, which a document never does.
+    rows = _problems(note.problems if file.role == "note" or not note.blocks else [])
+    rows |= {"chunks": [], "passages": []}
+    found = Parsed(digest, rows, [], note.private)
     for block in note.blocks:
         if path in ("AGENTS.md", "MEMORY.md") and block.source in _boilerplate(path):
             continue
@@ -114,16 +122,13 @@ def _with_note(found: Parsed, file: File, note: notes.Note, settings: Settings) 
             )
         fields, headings, about, day = shared[place]
         label = labels.parse(block.text) if has_keys else None
-        key, said = block.key if has_keys else None, fingerprint(label.text) if label else None
+        key, said = (has_keys and block.key) or "", fingerprint(label.text) if label else ""
         for first, last, text in _pieces(block.source, block.line, block.end, settings):
             number += 1
-            found.chunks.append((number, first, last, text, headings, block.date, key, said, about))
-            found.passages.append((number, passages.key(passages.of_chunk(about, text)), day))
+            rows["chunks"].append((number, first, last, text, headings, block.date or "", key, said, about))
+            rows["passages"].append((number, passages.key(passages.of_chunk(about, text)), day))
             found.documents.append(_document(number, text, fields))
-    # Most problems are about making entries, which a document never does.
-    return found._replace(
-        private=note.private, problems=note.problems if file.role == "note" or not note.blocks else []
-    )
+    return found
 
 
 _as_json = json.JSONEncoder(ensure_ascii=False).encode

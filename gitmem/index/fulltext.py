@@ -39,12 +39,19 @@ def open_index(folder: Path) -> tantivy.Index:
 
 
 def manifest(folder: Path) -> str:
-    """Changes when the index is committed to, and when one of its files is lost or cut short."""
+    """Changes when the index is committed to, and when one of its files is lost, cut short or overwritten."""
     try:
         meta = (folder / "meta.json").read_bytes()
         segments = meta.decode(errors="replace").replace("-", "")  # an interrupted writer leaves others behind
         with os.scandir(folder) as found:
-            sizes = sorted((item.name, item.stat().st_size) for item in found if item.name[:32] in segments)
+            infos = {item.name: item.stat() for item in found if item.name[:32] in segments}
+        written = os.stat(folder / "meta.json").st_mtime_ns
+        if later := [name for name, info in infos.items() if info.st_mtime_ns > written]:  # overwritten, or only copied
+            from gitmem.index.checksums import is_whole
+
+            if not all(is_whole(folder / name) for name in later):
+                return "damaged"
+        sizes = sorted((name, info.st_size) for name, info in infos.items())
         return f"{zlib.crc32(repr(sizes).encode())} {zlib.crc32(meta)}"
     except OSError:
         return "missing"

@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable
 from typing import TypeVar
 
-from gitmem.index.catalog import FILE, FOLDER, Catalog, OutOfStep
+from gitmem.index.catalog import FILE, FOLDER, Catalog
 from gitmem.store import database, files
-from gitmem.store.following import mending
+from gitmem.store.following import OutOfStep, mending
 from gitmem.store.workspace import Workspace
 
 T = TypeVar("T")
@@ -29,7 +29,7 @@ def with_catalog(workspace: Workspace, work: Callable[[Catalog], T], *, thorough
 
     if os.path.exists(f"{workspace.repo.git_dir}/gitmem-journal"):
         _finish_killed_commit(workspace)
-    return mending(workspace, "catalog", attempt, start_afresh, is_damage=_is_damage)
+    return mending(workspace, "catalog", attempt, start_afresh, is_damage=lambda error: _is_damage(workspace, error))
 
 
 def discard(workspace: Workspace) -> None:
@@ -46,8 +46,12 @@ def _finish_killed_commit(workspace: Workspace) -> None:
         landing.recover(workspace.repo, workspace.warn)
 
 
-def _is_damage(error: BaseException) -> bool:
-    """tantivy raises ValueError for a file that it cannot read, or panics, which is no Exception."""
-    if isinstance(error, OutOfStep | ValueError | FileExistsError):
+def _is_damage(workspace: Workspace, error: BaseException) -> bool:
+    """tantivy raises ValueError for a file that it cannot read, or panics, which is no Exception, or gives nonsense."""
+    if isinstance(error, OutOfStep | ValueError | FileExistsError) or type(error).__name__ == "PanicException":
         return True
-    return database.is_damage(error) or type(error).__name__ == "PanicException"
+    if isinstance(error, TypeError | LookupError | ArithmeticError):
+        from gitmem.index import checksums
+
+        return bool(checksums.first_fault(workspace.local / FOLDER)[1])
+    return database.is_damage(error)

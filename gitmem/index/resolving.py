@@ -8,12 +8,13 @@ from gitmem.core import lifecycle
 from gitmem.core.collections import BANK
 from gitmem.core.entry import Entry
 from gitmem.core.records import replace
-from gitmem.index.catalog import Catalog, OutOfStep
+from gitmem.index.catalog import Catalog
 from gitmem.index.chunk import Chunk
 from gitmem.index.filters import Filters
 from gitmem.index.fulltext import POSITION_BITS
 from gitmem.index.hit import Hit
 from gitmem.index.ranked import Ranked
+from gitmem.store.following import OutOfStep
 
 PAGE = 20
 

@@ -1,10 +1,11 @@
 """`status` and `reindex`."""
 
 from collections import Counter
-from dataclasses import dataclass
+from pathlib import Path
 
 from gitmem.core.entry import Entry
 from gitmem.core.problems import GitmemError, Problem
+from gitmem.core.records import record
 from gitmem.git import hooks
 from gitmem.index import catalog
 from gitmem.index.catalog import Catalog
@@ -12,14 +13,16 @@ from gitmem.index.passages import Passages
 from gitmem.index.recovery import with_catalog
 from gitmem.ops import collections, embedding, review, writing
 from gitmem.ops.learning import hand_edits, reading
-from gitmem.store import committed, files, history, runs, sessions, spare
+from gitmem.store import committed, files, history, runs, sessions, spare, workers
 from gitmem.store.committed import Committed, with_committed
 from gitmem.store.database import discard
 from gitmem.store.history import with_history
-from gitmem.store.workspace import Workspace
+from gitmem.store.workspace import Listener, Workspace
+
+LARGE_INDEX_BYTES = 100_000  # git's index, for about a thousand files
 
 
-@dataclass(frozen=True)
+@record
 class Status:
     ok: bool  # no problems, and nothing pending
     entries: int  # of any status
@@ -88,7 +91,7 @@ def _open_work(tables: Committed) -> tuple[dict[str, int], int, list[str]]:
 
 
 def _survey(found: Catalog) -> tuple[Counter[str], int, list[Problem], set[int]]:
-    entries, problems = found.entries.all(), found.problems() + collections.problems(found)
+    entries, problems = found.entries.all_with_links(), found.problems() + collections.problems(found)
     statuses = Counter(found.resolved(entry).status for entry in entries)
     return statuses, found.count("note"), problems + broken_links(found, entries), Passages(found).all_keys()
 
@@ -134,8 +137,20 @@ def reindex(workspace: Workspace) -> Status:
 
 def warm_up(workspace: Workspace) -> None:
     """Fill every cache, so that the next commit, search or log has nothing to wait for."""
-    with_catalog(workspace, lambda _: None, thorough=True)
+    index = workspace.repo.git_dir / "index"
+    is_large = index.exists() and index.stat().st_size > LARGE_INDEX_BYTES and workspace.local == workspace.state
+    with workers.mapped(_follow_head_in, [workspace.root], int(is_large and workers.available() > 0)) as results:
+        with_catalog(workspace, lambda _: None, thorough=True)
+        if is_large:
+            workspace.progress("Reading the bank", 0, 1)
+            next(results)
+            workspace.progress("Reading the bank", 1, 1)
     follow_head(workspace)
+
+
+def _follow_head_in(root: Path) -> None:
+    with Workspace(root, Listener()) as workspace:
+        follow_head(workspace)
 
 
 def follow_head(workspace: Workspace) -> None:

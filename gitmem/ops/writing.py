@@ -2,11 +2,10 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 
+from gitmem.core.records import replace
 from gitmem.core.text import printable, shorten
-from gitmem.git import commits
-from gitmem.git.journal import Journal
+from gitmem.git import commits, journal
 from gitmem.git.repo import Change
 from gitmem.ops.summary import summarise
 from gitmem.store import carrying, files, landing
@@ -81,5 +80,5 @@ def commit_draft(workspace: Workspace, head: str | None, title: str, body: str) 
 def land(workspace: Workspace, head: str | None, changes: list[Change], draft: commits.Draft, reason: str) -> str:
     """Move HEAD to a commit with these changes, and bring the index and the working tree along."""
     new = commits.build(workspace.repo, head, changes, draft)
-    landing.advance(workspace.repo, Journal(head, changes), new, reason, draft.env, workspace.warn)
+    landing.advance(workspace.repo, journal.begun(head, changes), new, reason, draft.env, workspace.warn)
     return new

@@ -1,13 +1,14 @@
 """The memory as a commit has it: entries, ledger and the list of notes. It follows HEAD by diffs."""
 
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, nullcontext
 from typing import NamedTuple, TypeVar
 
 from gitmem.core import dates
 from gitmem.core.entry import Entry
 from gitmem.core.problems import Problem, Unreadable
 from gitmem.git.repo import Change
-from gitmem.store import files, leads, tables
+from gitmem.store import bulk, files, leads, tables
 from gitmem.store.database import open_cache
 from gitmem.store.following import caught_up
 from gitmem.store.workspace import Workspace
@@ -15,6 +16,7 @@ from gitmem.store.workspace import Workspace
 T = TypeVar("T")
 Edit = tuple[Entry | None, Entry | None]
 FILE = "committed.sqlite"
+MANY = 200  # changed files, from which on they are taken in bulk
 _BLOBS = "CREATE TABLE blobs (path TEXT PRIMARY KEY, role TEXT, blob TEXT, mode TEXT) WITHOUT ROWID"
 _SCHEMA = tables.SCHEMA + leads.SCHEMA + _BLOBS
 
@@ -35,7 +37,7 @@ class Committed:
         self.workspace, self.commit = workspace, commit
         settings = workspace.settings
         self.db = open_cache(workspace.local / FILE, _SCHEMA, workspace.prefix, settings.notes, settings.exclude)
-        self.db.execute(f"PRAGMA cache_size = -{tables.BULK_KILOBYTES}")  # a most, which only a large draft reaches
+        self.db.execute(bulk.ROOM)  # for a large draft
         self.leads = leads.Leads(self.db)
         self.entries, self.ledger = tables.Entries(self.db, self.leads), tables.Ledger(self.db, self.leads)
 
@@ -43,11 +45,11 @@ class Committed:
         old, workspace = self.db.recall("commit"), self.workspace
         if old != self.commit:
             changes = workspace.repo.diff(old, self.commit, workspace.pathspecs())
-            with tables.in_bulk(self.db, len(changes) > 500):
+            with bulk.loading(self.db, is_empty=not old) if len(changes) > MANY else nullcontext():
                 for _ in self._taken(changes, is_empty=not old):
                     pass
-                self.db.remember("commit", self.commit)
-                self.db.commit()
+            self.db.remember("commit", self.commit)
+            self.db.commit()
 
     def take(self, changes: list[Change]) -> tuple[list[NoteVersion], list[Edit]]:
         """Apply changes. Returns the notes among them, and each entry file before and after."""
@@ -56,10 +58,9 @@ class Committed:
 
     def _taken(self, changes: list[Change], is_empty: bool) -> Iterator[NoteVersion | Edit]:
         workspace = self.workspace
-        for done, change in enumerate(changes, 1):
+        for done, (change, path, role, data) in enumerate(self._with_contents(changes), 1):
             workspace.progress("Reading the bank", done, len(changes))
-            path = change.path.removeprefix(workspace.prefix)
-            if not (role := workspace.settings.role(path)):
+            if not role:
                 continue
             refusal = files.LINK if not change.mode.startswith("100") else None
             if not files.has_usable_name(path):
@@ -74,9 +75,9 @@ class Committed:
                 if change.after:
                     self.db.execute("INSERT INTO blobs VALUES (?, ?, ?, ?)", (path, role, change.after, change.mode))
                     if role == "entry":
-                        after = self.entries.load(path, self.read(change.after))
+                        after = self.entries.load(path, data or self.read(change.after))
                     elif role == "ledger":
-                        self.ledger.load(path, self.read(change.after))
+                        self.ledger.load(path, data or self.read(change.after))
                     else:
                         moved = change.moved_from if files.has_usable_name(change.moved_from or "") else None
                         yield NoteVersion(path, change.after, moved and moved.removeprefix(workspace.prefix))
@@ -84,6 +85,18 @@ class Committed:
                 tables.report(self.db, path, [error.at(path)])
             if after or (before and not change.after):
                 yield before, after
+
+    def _with_contents(self, changes: list[Change]) -> Iterator[tuple[Change, str, str | None, bytes | None]]:
+        """With its path and role. Where there are many, the files of the bank are read ahead."""
+        paths = [change.path.removeprefix(self.workspace.prefix) for change in changes]
+        roles = list(map(self.workspace.settings.role, paths))
+        blobs = [
+            len(changes) > MANY and role in ("entry", "ledger") and c.after
+            for c, role in zip(changes, roles, strict=True)
+        ]
+        with closing(self.workspace.repo.read_ahead([blob for blob in blobs if blob])) as contents:
+            for change, path, role, blob in zip(changes, paths, roles, blobs, strict=True):
+                yield change, path, role, next(contents) if blob else None
 
     def forget(self, path: str) -> None:
         self.db.execute("DELETE FROM blobs WHERE path = ?", (path,))

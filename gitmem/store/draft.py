@@ -68,6 +68,7 @@ class Draft:
         self.lines: dict[str, dict[str, int]] = {}
         self.dated: set[str] = set()  # the ids that those notes' statements give if they have a date
         self.generated: set[str] = set()  # notes whose only change is gitmem's own
+        self.files: dict[str, bytes] = {}  # new files of other sorts, by their paths
         self._before: dict[str, Entry | None] = {}
         self._records: list[Record] = []
         self._dropped_ledgers: list[str] = []
@@ -135,7 +136,7 @@ class Draft:
         """Store the new files in git. Nothing is staged."""
         workspace = self.committed.workspace
         contents: dict[str, bytes | None] = dict.fromkeys(self._dropped_ledgers)
-        contents.update(ledger.files(self._records))
+        contents.update([*ledger.files(self._records), *self.files.items()])
         for path in self._before:
             entry, old = self.entries.at(path), self.committed.blob_at(path)
             try:

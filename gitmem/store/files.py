@@ -22,10 +22,10 @@ def inside(root: Path, path: str) -> Path:
     return file
 
 
-def read(file: Path) -> bytes | None:
+def read(file: Path | str) -> bytes | None:
     """None if there is no such file."""
     try:
-        with file.open("rb") as stream:
+        with open(file, "rb", buffering=0) as stream:
             if os.fstat(stream.fileno()).st_size > MAX_FILE_BYTES:
                 raise Unreadable(None, TOO_LARGE)
             return stream.read()

@@ -7,11 +7,11 @@ that wants it.
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import TypeVar
 
 from gitmem.core.problems import GitmemError, Warn
+from gitmem.core.records import replace
 from gitmem.git import journal, locks, processes
 from gitmem.git.journal import Journal
 from gitmem.git.repo import Busy, Change, GitError, Repo
@@ -95,7 +95,7 @@ def before_commit(repo: Repo, warn: Warn) -> Iterator[Journal]:
         if earlier and earlier.committer == me != processes.UNKNOWN:
             return earlier
         locks.remove_dead(repo, in_pre_commit=True)
-        rest = _settle(repo, earlier, warn, unstage=True)[0] if earlier else Journal(repo.head())
+        rest = _settle(repo, earlier, warn, unstage=True)[0] if earlier else journal.begun(repo.head())
         journal.withdraw_unstage_order(repo)
         journal.write(repo, rest := replace(rest, committer=me))
         return rest
@@ -163,7 +163,7 @@ def _tidy(repo: Repo, warn: Warn) -> Journal:
     for lock in (dead := locks.remove_dead(repo)):
         warn(f"removed {lock.name}, which was left by a git that was killed")
     if not (entry := journal.read(repo)):
-        return Journal(repo.head())
+        return journal.begun(repo.head())
     if repo.git_dir / "index.lock" in dead and (head := repo.head()) and entry.head in repo.parents(head):
         # `git commit -a` or PATH moves HEAD first, and the index, which was in its lock, would undo that commit.
         _stage_where_unchanged(repo, repo.diff(entry.head, head, []))
@@ -189,7 +189,9 @@ def _settle(repo: Repo, entry: Journal, warn: Warn, *, unstage: bool) -> tuple[J
         _unstage(repo, lost)
     carrying.update_index(repo, landed, carrying.check_out(repo, landed, warn))
     is_real = journal.uses_real_index(repo)
-    rest = Journal(head, leftovers=[] if moved and is_real else lost, owed=[] if is_real else owed + landed)
+    rest = replace(
+        journal.begun(head), leftovers=[] if moved and is_real else lost, owed=[] if is_real else owed + landed
+    )
     return rest, moved and there.issuperset(entry.changes)
 
 

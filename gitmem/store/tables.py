@@ -1,9 +1,7 @@
 """Entry files and ledger files as tables. One copy follows HEAD, for extraction, and one the working tree."""
 
-import gc
 import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from gitmem.core import clues, ledger
@@ -40,7 +38,7 @@ CREATE INDEX pairs_first ON pairs (first);
 CREATE INDEX pairs_second ON pairs (second);
 """
 MAX_KEPT = 60_000
-BULK_KILOBYTES = 100_000
+_as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _ROW_BITS = 32  # the id of a row is the number of its file, and then its position there
 _DRAFT = 1 << 62  # the rows of a draft come after all of those
 _AT_COMMIT = "extractor NOT LIKE 'model/%' AND extractor NOT LIKE 'meaning/%'"
@@ -58,19 +56,11 @@ def insert(db: Cache, table: str, rows: Sequence[Sequence[object]]) -> None:
         db.executemany(f"INSERT OR IGNORE INTO {table} VALUES (?{', ?' * (len(rows[0]) - 1)})", rows)
 
 
-@contextmanager
-def in_bulk(db: Cache, wanted: bool) -> Iterator[None]:
-    """Room for the indexes while many rows go into them, and a rest for Python's collector."""
-    thresholds, pages = gc.get_threshold(), db.execute("PRAGMA cache_size").fetchone()[0] if wanted else 0
-    if wanted:
-        db.execute(f"PRAGMA cache_size = -{BULK_KILOBYTES}")
-        gc.set_threshold(100_000)
-    try:
-        yield
-    finally:
-        if wanted:
-            gc.set_threshold(*thresholds)
-            db.execute(f"PRAGMA cache_size = {pages}")
+def rows_of(entry: Entry, incomplete: bool, lines: tuple[int, int]) -> dict[str, list[tuple[object, ...]]]:
+    """By table."""
+    fields = _as_json({name: value for name, value in vars(entry).items() if value or value == 0})
+    row = entry.path, entry.id, entry.subject, fingerprint(entry.text), (entry.valid_from or "9")[:10], int(incomplete)
+    return {"entries": [(*row, *lines, fields)], "links": [(older, entry.path) for older in entry.supersedes]}
 
 
 class Entries:
@@ -103,10 +93,8 @@ class Entries:
 
     def add(self, entry: Entry, incomplete: bool, lines: tuple[int, int]) -> None:
         self._derived.clear()
-        fields = json.dumps({name: value for name, value in vars(entry).items() if value or value == 0})
-        row = (entry.path, entry.id, entry.subject, fingerprint(entry.text), (entry.valid_from or "9")[:10], incomplete)
-        self.db.execute("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)", (*row, *lines, fields))
-        insert(self.db, "links", [(older, entry.path) for older in entry.supersedes])
+        for table, rows in rows_of(entry, incomplete, lines).items():
+            insert(self.db, table, rows)
         if self.leads:
             self.leads.add(entry.path, entry.valid_from, clues.of(entry.text, entry.subject))
 
@@ -118,9 +106,9 @@ class Entries:
         for table in ("entries", "links", "broken"):
             self.db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
 
-    def lighten(self) -> None:
+    def lighten(self, most: int = MAX_KEPT) -> None:
         """So that a server does not grow with all that it has ever found."""
-        if len(self._parsed) + len(self._derived) > MAX_KEPT:
+        if len(self._parsed) + len(self._derived) > most:
             self._parsed.clear()
             self._derived.clear()
 
@@ -145,6 +133,16 @@ class Entries:
 
     def all(self) -> list[Entry]:
         return self._select("1")
+
+    def all_with_links(self) -> list[Entry]:
+        """For whoever will follow the links of each, which then takes no more queries."""
+        found = self.all()
+        self._derived |= {("id", entry.id): entry for entry in reversed(found)}
+        self._derived |= {("claimants", entry.id): [] for entry in found}
+        for entry in found:
+            for older in dict.fromkeys(entry.supersedes):
+                self._derived.get(("claimants", older), []).append(entry)
+        return found
 
     def newest(self, limit: int | None) -> list[Entry]:
         """At least this many, and all of the day that they reach back to."""

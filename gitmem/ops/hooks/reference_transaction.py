@@ -4,8 +4,7 @@ from pathlib import Path
 
 from gitmem.core import secrets
 from gitmem.core.problems import GitmemError, Progress, Warn
-from gitmem.git import pushing
-from gitmem.git.journal import Journal
+from gitmem.git import journal, pushing
 from gitmem.git.repo import Repo
 from gitmem.store import landing, runs
 from gitmem.store.workspace import Listener, Workspace, hooked_workspaces
@@ -54,7 +53,7 @@ def _follow(workspace: Workspace, marker: pushing.Marker, commit: str) -> bool:
         with workspace.lock("write"):
             landing.recover(repo, workspace.warn)
             if pushing.is_where_it_was(repo, marker):
-                entry = Journal(marker.pushed, marker.changes)
+                entry = journal.begun(marker.pushed, marker.changes)
                 landing.advance(repo, entry, commit, "gitmem: consolidate", {}, workspace.warn)
     except (GitmemError, OSError) as error:
         workspace.warn(f"{error}; `gitmem status` finishes what was begun")
