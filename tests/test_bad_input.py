@@ -1,9 +1,13 @@
 """Each bad file is handled, or reported with its path and line, and the rest goes on."""
 
 import os
+import re
 import sys
 
 import pytest
+
+from gitmem.core import notes, settings, statefile
+from gitmem.core.problems import GitmemError, Unreadable
 
 NOTE = "memory/2026-01-01.md"
 CLEAN = "---\nproject: atlas\n---\n# Café\n\n- Decision(db): Use the café's Postgres\n- other\n"
@@ -57,6 +61,45 @@ def test_a_fault_in_a_note_is_named_and_the_rest_is_extracted(ws, content, line,
     assert f"{NOTE}:{line}: " in said and cause in said
     assert [(entry.text, entry.valid_from) for entry in ws.entries()] == [("good", "2026-01-01")]
     assert problems(ws) == [(NOTE, line)]
+
+
+@pytest.mark.parametrize(
+    "head",
+    [
+        "+++\nprivate = true\n+++\n",
+        "—-\ntitle: x\nprivate: true\n—-\n",
+        "---\nprivate：true\n---\n",
+        "---\nprivate: true\n",
+        "----\nprivate: yes\n----\n",
+    ],
+    ids=["toml", "smart dashes", "full-width colon", "never closed", "long rules"],
+)
+def test_frontmatter_that_cannot_be_read_is_named_and_publishes_nothing(head):
+    note = notes.parse(NOTE, f"\n{head}\n- Fact: good\n".encode())
+    (problem,) = note.problems
+    assert (problem.line, "frontmatter was not read" in problem.message, note.private) == (2, True, True)
+    assert "Fact: good" in [block.text for block in note.statements().values()]
+
+
+@pytest.mark.parametrize("text", ["---\nDate: Monday\n", "---\n\ntext\n\nprivate: x\n", "— a\nprivate: x\n"])
+def test_a_rule_above_prose_is_no_fault(text):
+    note = notes.parse(NOTE, text.encode())
+    assert (note.problems, note.private) == ([], False)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [("{\\rtf1\\ansi Fact: x\\par}", "rich text"), ("version https://git-lfs.github.com/spec/v1\nsize 9\n", "LFS")],
+)
+def test_what_only_has_the_name_of_a_note_is_skipped(content, cause):
+    note = notes.parse(NOTE, content.encode())
+    assert note.blocks == [] and cause in note.problems[0].message
+
+
+def test_utf16_that_powershell_appended_is_read_and_named():
+    note = notes.parse(NOTE, "- Fact: café\n".encode() + "- Fact: 上海\r\n".encode("utf-16-le"))
+    assert [block.text for block in note.blocks] == ["Fact: café", "Fact: 上海"]
+    assert [(problem.line, "PowerShell" in problem.message) for problem in note.problems] == [(2, True)]
 
 
 def test_a_note_over_ten_megabytes_is_skipped(ws):
@@ -168,6 +211,7 @@ def test_a_damaged_ledger_file_is_reported_and_doubles_nothing(ws):
     [
         ('format = 1\nnotes = ["../x"]\n', ":2: '../x' is not a folder inside the workspace"),
         ('format = 1\n[extract]\noffline = "yes"\n', ":3: `offline` must be true or false"),
+        ('format = "1"\n', ":1: `format` must be a number, without quotes"),
     ],
 )
 def test_bad_settings_name_their_line(ws, text, message):
@@ -190,3 +234,64 @@ def test_a_locale_that_is_not_utf8(ws):
     ws.write(NOTE, "Fact: 部署工具\n")
     ws.commit(env=env)
     assert [hit["type"] for hit in ws.json("search", "部署", env=env)] == ["entry"]
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("notes = [“log”]", "use straight quotes"),
+        ("notes\xa0= []", "replace the no-break"),
+        ('notes = ["C:\\log"]', "write each \\ as /"),
+        ("offline = True", "in small letters"),
+        ("offline: true", "`key = value`"),
+        ("notes = log", "put a text in quotes"),
+        ("```toml", "remove the code fence"),
+        ("<<<<<<< HEAD", "resolve the merge conflict"),
+    ],
+)
+def test_a_slip_in_the_settings_is_named(line, advice):
+    with pytest.raises(GitmemError, match=f":2: .*{re.escape(advice)}"):
+        settings.parse(f"format = 1\n{line}\n".encode())
+
+
+STATE = '{"entries": [\n{"kind": "fact", "text": "Café", "importance": 0.5, "valid_from": "2026-01-13"}\n]}\n'
+
+
+def imported(data):
+    return [item.entry for item in statefile.parse("state.json", data, "2026-02-01", lambda *_: None).items]
+
+
+def test_a_state_file_as_it_is_really_saved_gives_the_same_entries():
+    saved = [STATE.replace("\n", "\r\n").encode(codec) for codec in ("utf-8-sig", "utf-16", "cp1252")]
+    retyped = [("0.5", '"0,5"'), ('"fact"', '" Fact "'), ("2026-01-13", "13 Jan 2026"), ("Café", "Caf\\u00e9")]
+    saved += [STATE.replace(*change).encode() for change in retyped]
+    assert [imported(data) for data in saved] == [imported(STATE.encode())] * len(saved)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "line", "cause"),
+    [
+        ("}\n]", "},\n]", (2, 3), "remove the comma"),  # Python 3.13 points at the comma
+        ('"kind"', "'kind'", (2,), "use double quotes"),
+        ('"Café"', "“Café”", (2,), "use straight quotes"),
+        ("Café", "C:\\Users", (2,), "write each \\ as /"),
+        ("[\n", "[\n// mine\n", (2,), "remove the comment"),
+        ("\n]}\n", "", (2,), "breaks off"),
+        ("2026-01-13", "01/02/2026", (2,), "`valid_from` must be a date"),
+    ],
+)
+def test_a_slip_in_a_state_file_is_named(old, new, line, cause):
+    with pytest.raises(Unreadable, match=re.escape(cause)) as error:
+        imported(STATE.replace(old, new).encode())
+    assert error.value.line in line
+
+
+@pytest.mark.parametrize(("newline", "codec"), [("\r\n", "utf-8-sig"), ("\r", "utf-8"), ("\r\n", "utf-16")])
+def test_a_ledger_that_an_editor_saved_still_keeps_a_deleted_entry_away(labelled, newline, codec):
+    labelled.day(1, "Fact: one")
+    (path,) = [path for path in labelled.committed_paths() if "ledger" in path]
+    labelled.git("rm", "-q", labelled.entry("one").path)
+    labelled.write(path, labelled.read(path).replace("\n", newline).encode(codec))
+    labelled.commit()
+    labelled.memory.consolidate(apply=True)
+    assert labelled.entries() == []

@@ -27,6 +27,7 @@ def extracted(text, extractor=LABEL):
         "- **Decision: go**", "> Decision: go", "- [x] Decision: go", "- ✅ **Decision:** go", "- 10:32 Decision: go",
         "- **Decision：**go", "## Decision: go", "• Decision: go", "-Decision: go", "    - Decision: go",
         "Decision: go\n---", "Decision:\n- go", "**Decision:**\n\ngo", "- Decision:\n  - go",
+        "\\*\\*Decision:\\*\\* go", "&#x20; - Decision: go", "&nbsp;\\- \\*\\*Decision\\*\\*: go",
     ],
 )  # fmt: skip
 def test_labels_as_people_type_them(line):

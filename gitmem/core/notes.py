@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile
+from itertools import takewhile
 from typing import NamedTuple
 
 from gitmem.core import dates, generated, header, labels, markdown, secrets
@@ -15,6 +15,10 @@ from gitmem.core.text import digest, normalise, plain, uncoloured
 
 CURATED = "MEMORY.md"
 MAX_LINES = 100_000
+_NOT_MARKDOWN = {
+    "{\\rtf": "skipped: rich text (RTF); save it as plain text",
+    "version https://git-lfs": "skipped: a Git LFS pointer; keep notes out of LFS",
+}
 
 
 class Block(NamedTuple):
@@ -44,19 +48,22 @@ class Note(NamedTuple):
 
 def parse(path: str, data: bytes) -> Note:
     try:
-        text, problems = decode(path, data)
+        text, problems = _text(path, data)
     except Unreadable as error:
-        return Note(path, [], None, False, [error.at(path)])
-    if len(text) > MAX_LINES and text.count("\n", 0, -1) + text.count("\r", 0, -1) >= MAX_LINES:
-        message = f"skipped: longer than the limit of {MAX_LINES:,} lines; split it into smaller files"
-        return Note(path, [], None, True, [Problem(path, None, message)])  # for all that is known, it is private
+        return Note(path, [], None, True, [error.at(path)])  # for all that is known, it is private
     text, found = secrets.scan(path, uncoloured(text))
     problems += found
     numbers, lines = _lines(text)
     fields, body = _frontmatter(path, lines, problems)
+    meant = _meant_as_frontmatter(lines)
+    if not body and any(re.match(r"(?:date|project|private) ?[:=：]", line) for line in meant):
+        message = "the frontmatter was not read; write it as `key: value` lines between two lines of `---`"
+        problems.append(Problem(path, numbers[lines.index(meant[0])], message))
     visible, conflicted = _mask(path, lines, body, numbers, problems)
     if not text.isascii():
         visible = list(map(_composed, visible))
+    if "\\*" in text or "&#x20;" in text or "&nbsp;" in text:
+        visible = list(map(_unescaped, visible))
     leaves = ([Leaf("meta", 1, body - 1)] if body > 2 else []) + markdown.leaves(visible)
     date = _own_date(path, fields, lines[:body], problems)
 
@@ -89,8 +96,18 @@ def parse(path: str, data: bytes) -> Note:
             last = numbers[start + source.count("\n")]
             blocks.append(Block(form, line, last, source, words, headings, parents, day, quoted, statement, continues))
 
-    private = path in (CURATED, "USER.md") or _is_marked_private(fields, lines)
+    private = path in (CURATED, "USER.md") or _is_marked_private(fields, meant)
     return Note(path, blocks, _project(path, fields), private, sorted(problems, key=lambda p: p.line or 0))
+
+
+def _text(path: str, data: bytes) -> tuple[str, list[Problem]]:
+    text, problems = decode(path, data)
+    if len(text) > MAX_LINES and text.count("\n", 0, -1) + text.count("\r", 0, -1) >= MAX_LINES:
+        raise Unreadable(None, f"skipped: longer than the limit of {MAX_LINES:,} lines; split it into smaller files")
+    for start, message in _NOT_MARKDOWN.items():
+        if text.startswith(start):
+            raise Unreadable(None, message)
+    return text, problems
 
 
 def _lines(text: str) -> tuple[Sequence[int], list[str]]:
@@ -105,6 +122,13 @@ def _lines(text: str) -> tuple[Sequence[int], list[str]]:
 def _composed(text: str) -> str:
     """macOS may write é as two characters, and to a pattern the second is no letter."""
     return unicodedata.normalize("NFC", text) if len(text) <= markdown.MAX_PARSED_LINE else text
+
+
+def _unescaped(line: str) -> str:
+    """An editor that shows formatting saves a typed indent as entities, and typed bold with backslashes."""
+    line = re.sub(r"^(?:&#x20;|&nbsp;| ){1,100}", lambda indent: re.sub("&[^;]+;", " ", indent[0]), line)
+    bare = line.replace("\\*", "*")
+    return bare if bare != line and labels.parse(re.sub(r"^ *\\?[-*+] ", "", bare)) else line
 
 
 def _frontmatter(path: str, lines: list[str], problems: list[Problem]) -> tuple[dict[str, object], int]:
@@ -125,11 +149,20 @@ def _frontmatter(path: str, lines: list[str], problems: list[Problem]) -> tuple[
         return {match[1]: match[2].strip() for match in simple if match}, top + close + 1
 
 
-def _is_marked_private(fields: dict[str, object], lines: list[str]) -> bool:
+def _meant_as_frontmatter(lines: list[str]) -> list[str]:
+    """An opening rule and the lines below it, even if it is TOML's, has an editor's dashes or is never closed."""
+    top = next((n for n, line in enumerate(lines[:100]) if line.strip()), 0)
+    if not lines[top].lstrip().startswith(("--", "+++", "—", "–", "-—", "-–")) or lines[top].strip(" \t-+—–"):
+        return []
+    head = lines[top : top + 100]
+    close = next((n for n in range(1, len(head)) if head[n].strip() in (head[0].strip(), "---", "...")), None)
+    return head[:close] if close else [head[0], *takewhile(str.strip, head[1:])]
+
+
+def _is_marked_private(fields: dict[str, object], meant: list[str]) -> bool:
     """A slip must not publish a note: any value but a plain no counts, even in frontmatter that is not YAML."""
     if (value := fields.get("private")) is None:
-        head = list(dropwhile(lambda line: not line.strip(), lines[:100]))
-        typed = (re.match(r"(?i)\s*private\s*[:=：]\W*(\w*)", line) for line in head[: header.closing_line(head) or 0])
+        typed = (re.match(r"(?i)\s*private\s*[:=：]\W*(\w*)", line) for line in meant)
         value = next((match[1] for match in typed if match), "")
     return str(value).lower() not in ("", "false", "no", "off", "0", "null")
 
