@@ -320,21 +320,29 @@ def test_a_run_that_is_cut_short_is_finished_by_the_next(known, monkeypatch, ste
     assert known.git("rev-parse", "HEAD~").strip() == head and done.command
 
 
-def test_it_stays_gone_in_another_clone(ws, at):
+@pytest.mark.parametrize("by_sync", [False, True])
+def test_it_stays_gone_in_another_clone(ws, at, by_sync):
     ws.day(1, "Fact(person:ana:health): Ana is well")
     ws.day(2, LINE, args=["--no-verify"])
-    clone = at("clone")
-    clone.git("clone", "-q", str(ws.root), ".")
+    origin, clone = at("origin.git"), at("clone")
+    origin.git("clone", "-q", "--bare", str(ws.root), ".")
+    clone.git("clone", "-q", str(origin.root), ".")
     clone.init()  # each extracts it for itself, so git sees no deletion
     clone.day(3, f"Lesson: {TEXT}")
     consolidate(clone)
     assert clone.found(WORD, at="HEAD~")
     consolidate(ws)
     forget(ws, ws.entry(TEXT).id)
-    clone.git("pull", "-q", "--no-rebase", "--no-edit")
-    consolidate(clone)
+    ws.git("push", "-q", str(origin.root), "main")
+    before = clone.head()
+    if by_sync:
+        clone.gitmem("sync")
+    else:
+        clone.git("pull", "-q", "--no-rebase", "--no-edit")
+        consolidate(clone)
     assert clone.states() == [("Ana is well", "superseded")] and clone.found(WORD) == []
-    assert holding(clone) == [NOTE, "memory/2026-01-03.md"]
+    assert not has_word((repr(clone.memory.log()) + clone.git("log", "-1", f"{before}..")).encode())
+    assert holding(clone) == [NOTE, "memory/2026-01-03.md"] and consolidate(clone).commit is None
 
 
 def test_the_session_in_the_manual(ws):

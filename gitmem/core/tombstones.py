@@ -1,6 +1,7 @@
 """What `forget` leaves in the ledger: ids and hashes, by which every clone knows the text without holding it."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, NamedTuple
 
 from gitmem.core import labels
@@ -24,6 +25,11 @@ def of_path(path: str) -> str:
     return digest("path", path)
 
 
+def has_generated_name(path: str) -> bool:
+    """Such a name has the entry's first words, and no other entry will ever have it."""
+    return bool(re.search(r"-[0-9a-f]{8}\.md$", path))
+
+
 def nameless(subject: str) -> str:
     """For a guessed subject, which has the words of the first entry of its chain."""
     return "forgotten" + subject[-7:]
@@ -32,6 +38,11 @@ def nameless(subject: str) -> str:
 class Tombstones(NamedTuple):
     ids: frozenset[str] = frozenset()
     marks: frozenset[str] = frozenset()  # the keys of statements, and the hashes of wordings and of entries' paths
+
+    @classmethod
+    def of_entries(cls, entries: Sequence[Entry]) -> "Tombstones":
+        paths = (of_path(entry.path) for entry in entries if has_generated_name(entry.path))
+        return cls(frozenset(entry.id for entry in entries), frozenset(paths))
 
     def render(self) -> bytes:
         lines = [*(f"forgot {name}" for name in sorted(self.ids)), *(f"hide {mark}" for mark in sorted(self.marks))]

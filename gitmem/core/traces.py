@@ -12,7 +12,7 @@ from gitmem.core.entry import Entry, has_unique_subject
 from gitmem.core.notes import CURATED
 from gitmem.core.problems import Unreadable
 from gitmem.core.text import MARKS, normalise, plain, printable, shorten
-from gitmem.core.tombstones import GONE, Tombstones
+from gitmem.core.tombstones import GONE, Tombstones, has_generated_name
 
 _WORD = rf"(?:[^\W_]|[{MARKS}])+"
 _QUOTING_TITLE = r"gitmem: (?:note|add \w+:) (.+)"
@@ -36,19 +36,13 @@ def is_telling(text: str) -> bool:
     return is_code or (len(words) >= 3 and len(text) >= 20) or sum(letter >= "\u2e80" for letter in text) >= 8
 
 
-def has_generated_name(path: str) -> bool:
-    """Such a name has the entry's first words, and no other entry will ever have it."""
-    return bool(re.search(r"-[0-9a-f]{8}\.md$", path))
-
-
 class Traces:
     """`entries` has every version, `keys` their statements, and `subjects` those that no other entry has."""
 
     def __init__(self, entries: Sequence[Entry], keys: Set[str], wordings: Iterable[str], subjects: Set[str]) -> None:
         telling = sorted(filter(is_telling, set(wordings)), key=len, reverse=True)
-        marks = {*keys, *map(tombstones.of_words, telling)}
-        marks.update(tombstones.of_path(entry.path) for entry in entries if has_generated_name(entry.path))
-        self.tombstones = Tombstones(frozenset(entry.id for entry in entries), frozenset(marks))
+        ids, marks = Tombstones.of_entries(entries)
+        self.tombstones = Tombstones(ids, marks.union(keys, map(tombstones.of_words, telling)))
         forms = dict.fromkeys(form for text in telling for form in (text, plain(text), json.dumps(text)[1:-1]))
         phrases = [form for form in forms if re.search(_WORD, form)]
         self._phrases = [re.compile(_pattern(phrase), re.IGNORECASE) for phrase in phrases]

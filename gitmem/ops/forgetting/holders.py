@@ -82,7 +82,7 @@ def _take_out(workspace: Workspace, choice: Choice, tracked: str, blob: str, rew
     path = _own_name(workspace, tracked)
     if path.startswith("bank/ledger/"):
         return False
-    if path in choice.paths and traces.has_generated_name(path):
+    if path in choice.paths and tombstones.has_generated_name(path):
         rewrite.paths.add(tracked)
         return True
     if (data := workspace.repo.read(blob)) is None:

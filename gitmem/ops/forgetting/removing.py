@@ -11,8 +11,8 @@ from gitmem.core.notes import CURATED
 from gitmem.core.problems import GitmemError, Unreadable
 from gitmem.core.records import record, replace
 from gitmem.core.text import count, digest
-from gitmem.core.tombstones import Tombstones, parse
-from gitmem.core.traces import Edit, has_generated_name
+from gitmem.core.tombstones import Tombstones, has_generated_name, parse
+from gitmem.core.traces import Edit
 from gitmem.git.repo import Change
 from gitmem.ops import health, views, writing
 from gitmem.ops.forgetting import caches, choosing, holders
@@ -120,8 +120,7 @@ def _commit(workspace: Workspace, choice: Choice, gone: Tombstones, is_in_views:
             if stored and _is_chosen(path, draft.committed.read(stored[0]), choice):
                 changes.append(Change(workspace.prefix + path, stored[0], None))
         known = parse(map(draft.committed.read, repo.blobs(head, [folder]).values() if head else []))
-        if any(new := Tombstones(gone.ids - known.ids, gone.marks - known.marks)):
-            changes.append(Change(f"{folder}/{digest(new.render().decode())}", None, repo.write([new.render()])[0]))
+        burying.mark(draft, Tombstones(gone.ids - known.ids, gone.marks - known.marks))
         return changes
 
     for attempt in range(writing.ATTEMPTS, 0, -1):

@@ -1,6 +1,5 @@
 """Taking forgotten entries out of the bank, and keeping them out."""
 
-from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from gitmem.core import labels, lifecycle
@@ -8,6 +7,7 @@ from gitmem.core.entry import Entry, content_digest
 from gitmem.core.notes import Note
 from gitmem.core.problems import Problem
 from gitmem.core.records import replace
+from gitmem.core.text import digest
 from gitmem.ops.learning import chains
 from gitmem.store import tombstones
 from gitmem.store.draft import Draft
@@ -31,18 +31,22 @@ def readable(draft: Draft, note: Note) -> Note:
 
 def keep_buried(draft: Draft) -> None:
     """A merge can bring a forgotten entry back, or one that another clone had made of the same words."""
-    if gone := tombstones.load(draft.committed.workspace.root):
-        bury(draft, gone)
+    if not (gone := tombstones.load(draft.committed.workspace.root)):
+        return
+    said = (entry for entry in draft.entries.all() if entry.origin != "manual" and gone.has_words(entry.text))
+    repeats = [entry for entry in said if entry.id not in gone.ids and draft.is_unedited(entry)]
+    mark(draft, more := gone.of_entries(repeats))  # or `log` would show them as deleted
+    bury(draft, gone._replace(ids=gone.ids | more.ids))
+
+
+def mark(draft: Draft, new: "Tombstones") -> None:
+    if new.ids or new.marks:
+        draft.files[f"{tombstones.FOLDER}/{digest(new.render().decode())}"] = new.render()
 
 
 def bury(draft: Draft, gone: "Tombstones") -> None:
-    def is_repeat(entry: Entry) -> bool:
-        if entry.origin == "manual" or not gone.has_words(entry.text):
-            return False
-        return draft.is_unedited(entry)
-
     entries = draft.entries.all()
-    _remove(draft, [entry for entry in entries if entry.id in gone.ids or is_repeat(entry)])
+    _remove(draft, [entry for entry in entries if entry.id in gone.ids])
     for entry in filter(None, (draft.entries.at(entry.path) for entry in entries)):
         if (shown := gone.shown(entry)) and shown != entry:
             if shown.subject != entry.subject and draft.is_unedited(entry):  # or it would pass for a person's edit
@@ -51,14 +55,13 @@ def bury(draft: Draft, gone: "Tombstones") -> None:
             draft.put(shown)
 
 
-def _remove(draft: Draft, entries: Iterable[Entry]) -> None:
+def _remove(draft: Draft, entries: list[Entry]) -> None:
     """Unlike after a deletion, what they replaced stays replaced, and until the same day: it did stop being true."""
-    entries = list(entries)
     gone = {entry.id: entry for entry in entries}
     older = (draft.entries.get(name) for entry in entries for name in entry.supersedes if name not in gone)
     ended = [lifecycle.mirrored(entry, draft.entries) for entry in older if entry]
     for entry in entries:
-        draft.remove(entry)
+        draft.remove(replace(entry, subject="forgotten", text=""))  # as reports and commit messages will name it
     chains.close_gaps(draft, gone)
     for before in ended:
         if before.status == "superseded" and (now := draft.entries.at(before.path)):
