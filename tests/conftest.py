@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from clones import one, places, remote, two  # noqa: F401
 from embedding_server import EmbeddingServer
 from hypothesis import settings
 from model_server import ModelServer

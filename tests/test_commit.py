@@ -187,7 +187,7 @@ def conflicted(ws, command):
     ws.git("checkout", "-qb", "topic")
     ws.day(1, "Fact: base", "Fact: from the topic")
     ws.git("checkout", "-q", "main")
-    ws.day(1, "Fact: base", "Lesson: on main")
+    ws.day(1, "Fact:  base", "Lesson: on main")  # more than an append, which the driver would settle
     ws.git(command, "topic", ok=False)
     ws.write(NOTE, "- Fact: base\n- Fact: from the topic\n- Lesson: on main\n- Decision: while resolving\n")
     ws.git("add", NOTE)

@@ -36,7 +36,7 @@ def _emit_entry(entry: gitmem.Entry, report: gitmem.Report, as_json: bool, verb:
 @click.option("--dry-run", is_flag=True, help="Show what would be written and extracted, and change nothing.")
 @json_option
 def init(folder: str, dry_run: bool, as_json: bool) -> None:
-    """Make or adopt a workspace, and install the hooks.
+    """Make or adopt a workspace, and install the hooks and the merge driver.
 
     It imports a bank/state.json if there is one, extracts from the notes that are committed already, commits only
     its own files, and is safe to repeat. Run it after cloning a workspace, too.
@@ -59,7 +59,7 @@ def init(folder: str, dry_run: bool, as_json: bool) -> None:
 @click.command(cls=Command)
 @json_option
 def uninstall(as_json: bool) -> None:
-    """Remove the hooks. Notes and entries stay."""
+    """Remove the hooks and the merge driver. Notes and entries stay."""
     memory().uninstall()
     if as_json:
         json_output.emit({"hooks": False})
@@ -149,11 +149,18 @@ def reindex(as_json: bool) -> None:
     _emit_status(memory().reindex(), as_json)
 
 
+_HOOKS = ("pre-commit", "post-commit", "pre-push", "reference-transaction", "check-commit", "check-push", "merge")
+
+
 @click.command(hidden=True)
-@click.argument("name", type=click.Choice(["pre-commit", "post-commit", "pre-push", "reference-transaction"]))
+@click.argument("name", type=click.Choice(_HOOKS))
 @click.argument("args", nargs=-1)
 def hook(name: str, args: tuple[str, ...]) -> None:
-    """For the hooks, when the Python that `init` ran on is gone."""
+    """For the hooks and the merge driver, when the Python that `init` ran on is gone."""
+    if name == "merge":
+        from gitmem.cli import merge_driver
+
+        merge_driver.main(*args)
     from gitmem.cli.hook import run
 
     run(name, *args)

@@ -5,10 +5,10 @@ revert or a commit without the hooks can leave them behind, so every reader deri
 """
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Protocol
 
 from gitmem.core.entry import Entry, chronology
+from gitmem.core.records import replace
 
 
 class Links(Protocol):

@@ -49,12 +49,12 @@ def install(repo: Repo, workspace: str, scripts: Path) -> None:
     _save(home / "python", [sys.executable])
     _save(home / "workspaces", sorted({*workspaces(repo), workspace}))
     for name in ("run", "push"):
-        _replace(home / name, (scripts / name).read_bytes(), 0o755)
+        replace_file(home / name, (scripts / name).read_bytes(), 0o755)
     hooks = folder(repo)
     hooks.mkdir(parents=True, exist_ok=True)
     for name, script in _standing(repo, hooks).items():
         file = _file(hooks, name)
-        if script == "call-last" and (not os.path.lexists(file) or re.sub(_BLOCK, b"", _content(file)) == _OURS):
+        if script == "call-last" and (not os.path.lexists(file) or re.sub(_BLOCK, b"", read_file(file)) == _OURS):
             script = "call-alone"  # with nothing to run first, two shells fewer start on every commit
         _add_block(file, (scripts / script).read_bytes().replace(b"@HOOK@", name.encode()))
     if _is_shared(repo, hooks):
@@ -100,24 +100,24 @@ def arm(repo: Repo, name: str) -> None:
     """Put a hook in place for the commit or push that is under way, where it is not a standing hook."""
     file = repo.common_dir / "hooks" / name
     if file.parent.is_dir() and not os.path.lexists(file):
-        _replace(file, _ON_DEMAND[name], 0o755)
+        replace_file(file, _ON_DEMAND[name], 0o755)
 
 
 def disarm(repo: Repo, name: str) -> None:
     file = repo.common_dir / "hooks" / name
-    if _content(file) == _ON_DEMAND[name]:
+    if read_file(file) == _ON_DEMAND[name]:
         file.unlink(missing_ok=True)
 
 
 def _standing(repo: Repo, hooks: Path) -> dict[str, str]:
     """Even an empty hook costs every commit some milliseconds, so where it can, one comes only when it is needed."""
     private = hooks.resolve() == repo.common_dir.resolve() / "hooks"
-    free = [n for n, once in _ON_DEMAND.items() if not os.path.lexists(hooks / n) or _content(hooks / n) == once]
+    free = [n for n, once in _ON_DEMAND.items() if not os.path.lexists(hooks / n) or read_file(hooks / n) == once]
     return {name: script for name, script in HOOKS.items() if not (private and name in free)}
 
 
 def _calls_gitmem(file: Path) -> bool:
-    return os.access(file, os.X_OK) and bool(re.search(_BLOCK, _content(file)))
+    return os.access(file, os.X_OK) and bool(re.search(_BLOCK, read_file(file)))
 
 
 def _is_shared(repo: Repo, hooks: Path) -> bool:
@@ -126,15 +126,15 @@ def _is_shared(repo: Repo, hooks: Path) -> bool:
 
 def _file(hooks: Path, name: str) -> Path:
     """The pre-commit framework calls NAME.legacy before it stashes unstaged work, which is when gitmem must run."""
-    return hooks / (f"{name}.legacy" if _FRAMEWORK in _content(hooks / name) else name)
+    return hooks / (f"{name}.legacy" if _FRAMEWORK in read_file(hooks / name) else name)
 
 
 def _add_block(file: Path, block: bytes) -> None:
-    content = re.sub(_BLOCK, b"", _content(file))
+    content = re.sub(_BLOCK, b"", read_file(file))
     runs = os.access(file, os.X_OK)
     shell = re.match(_SHELL, content)
     if shell and runs and not file.is_symlink():
-        _replace(file, shell[0] + block + content[shell.end() :], file.stat().st_mode)
+        replace_file(file, shell[0] + block + content[shell.end() :], file.stat().st_mode)
         return
     call = b""
     if os.path.lexists(file):
@@ -150,7 +150,7 @@ def _add_block(file: Path, block: bytes) -> None:
             (file.parent / target).unlink(missing_ok=True)
             (file.parent / target).symlink_to(f"../{kept.name}")
         call = _call(target)
-    _replace(file, _OURS.replace(b"\n", b"\n" + block, 1) + call, 0o755)
+    replace_file(file, _OURS.replace(b"\n", b"\n" + block, 1) + call, 0o755)
 
 
 def _call(target: str) -> bytes:
@@ -158,13 +158,13 @@ def _call(target: str) -> bytes:
 
 
 def _remove_block(file: Path) -> None:
-    content, found = re.subn(_BLOCK, b"", _content(file))
+    content, found = re.subn(_BLOCK, b"", read_file(file))
     if not found:
         return
     name = file.name.removesuffix(".legacy")
     kept, alias = file.with_name(name + _KEPT), file.parent / _BY_NAME / name
     if content not in (_OURS, _OURS + _call(kept.name), _OURS + _call(f"{_BY_NAME}/{name}")):
-        _replace(file, content, file.stat().st_mode)
+        replace_file(file, content, file.stat().st_mode)
         return
     file.unlink()
     if content != _OURS and os.path.lexists(kept):
@@ -175,19 +175,19 @@ def _remove_block(file: Path) -> None:
             alias.parent.rmdir()
 
 
-def _content(file: Path) -> bytes:
+def read_file(file: Path) -> bytes:
     return file.read_bytes() if file.is_file() else b""
 
 
 def _lines(file: Path) -> list[str]:
-    return os.fsdecode(_content(file)).split("\n")[:-1]
+    return os.fsdecode(read_file(file)).split("\n")[:-1]
 
 
 def _save(file: Path, lines: list[str]) -> None:
-    _replace(file, os.fsencode("".join(line + "\n" for line in lines)), 0o644)
+    replace_file(file, os.fsencode("".join(line + "\n" for line in lines)), 0o644)
 
 
-def _replace(file: Path, content: bytes, mode: int) -> None:
+def replace_file(file: Path, content: bytes, mode: int) -> None:
     """In one step, because a shell that is running the old file goes on reading it."""
     draft = file.with_name(f".{file.name}.{os.getpid()}")
     draft.write_bytes(content)

@@ -1,17 +1,18 @@
 """`consolidate`: pending extraction, the model, duplicates and repairs, and then the views."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from gitmem.core import lifecycle
 from gitmem.core.notes import CURATED
 from gitmem.core.problems import GitmemError, check_limit
+from gitmem.core.records import replace
 from gitmem.core.text import count
 from gitmem.git.repo import Change
 from gitmem.ops import by_meaning, model_use, views, writing
-from gitmem.ops.learning import chains, hand_edits, improving, reading, tidying
+from gitmem.ops.forgetting import caches
+from gitmem.ops.learning import burying, chains, deletions, hand_edits, improving, reading, tidying
 from gitmem.ops.modelling import ModelRun
 from gitmem.ops.summary import summarise
 from gitmem.store import runs
@@ -26,8 +27,13 @@ def consolidate(workspace: Workspace, *, mode: str, apply: bool, limit: int | No
     check_limit(limit)
     if not apply:
         return preview(workspace, limit, model_use.for_command(workspace, mode))
+    return logged(workspace, partial(model_use.for_command, workspace, mode), limit)
+
+
+def logged(workspace: Workspace, model: Callable[[], ModelRun | None], limit: int | None = None) -> Report:
+    """Consolidate and commit, with a line in the log however it ends."""
     try:
-        report = _consolidate(workspace, model_use.for_command(workspace, mode), limit)
+        report = _consolidate(workspace, model(), limit)
     except (GitmemError, OSError) as error:
         runs.record(workspace, str(error), ok=False)
         raise
@@ -54,7 +60,8 @@ def _consolidate(workspace: Workspace, run: ModelRun | None, limit: int | None) 
         report = writing.commit(workspace, "consolidate", work)
     if report.commit:  # for the entries that it made
         by_meaning.top_up(workspace, texts)
-    return replace(_sum(first or Report(), report), model=run.usage if run else None)
+    caches.follow(workspace)
+    return replace(combined(first or Report(), report), model=run.usage if run else None)
 
 
 def catch_up(workspace: Workspace, limit: int | None = None) -> Report:
@@ -67,7 +74,7 @@ def catch_up(workspace: Workspace, limit: int | None = None) -> Report:
             batch = pending[start : start + size]
             title = f"extract from {count(len(batch), 'note')}" if batch else "repair entries"
             work = partial(_catch_up, notes=batch, done=start, total=len(pending))
-            total = _sum(total, writing.commit(workspace, title, work))
+            total = combined(total, writing.commit(workspace, title, work))
         return total
 
 
@@ -116,13 +123,19 @@ def _try_out(workspace: Workspace, prepare: Callable[[Draft], None], work: Calla
 
 
 def _pending(committed: Committed, limit: int | None) -> list[NoteVersion]:
-    notes = sorted(committed.pending_notes(), key=by_date)
+    found = {note.path: note for note in committed.pending_notes()}
+    for path in committed.ledger.forked():  # a merge may have kept one side's note, and the other side's entry
+        if stored := committed.blob_at(path):
+            found.setdefault(path, NoteVersion(path, stored[0]))
+    notes = sorted(found.values(), key=by_date)
     return notes[-limit:] if limit else notes
 
 
 def _catch_up(draft: Draft, notes: list[NoteVersion], done: int = 0, total: int = 0) -> None:
     if not done:
         draft.problems += draft.committed.problems()
+        burying.keep_buried(draft)
+        deletions.enforce(draft)
         chains.repair(draft)
         hand_edits.complete(draft)
     reading.read_notes(draft, notes, done, total)
@@ -146,7 +159,7 @@ def _finish(draft: Draft, run: ModelRun | None, statements: int) -> list[Change]
     return changes
 
 
-def _sum(first: Report, second: Report) -> Report:
+def combined(first: Report, second: Report) -> Report:
     latest = {entry.id: entry for entry in (*second.replaced, *second.corrected)}
     gone, new = {entry.id for entry in second.removed}, {entry.id for entry in first.learned}
     learned = [latest.get(entry.id, entry) for entry in first.learned if entry.id not in gone]

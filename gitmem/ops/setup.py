@@ -1,14 +1,14 @@
 """`init` and `uninstall`."""
 
 import os
-from dataclasses import dataclass, replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from gitmem.core.problems import GitmemError
+from gitmem.core.records import record, replace
 from gitmem.core.settings import SETTINGS
 from gitmem.core.statefile import STATE, State
-from gitmem.git import commits, hooks
+from gitmem.git import commits, driver, hooks
 from gitmem.git.repo import Change, Repo, find_root
 from gitmem.ops import consolidate, health, writing
 from gitmem.ops.learning import reading
@@ -26,7 +26,7 @@ TEMPLATES = {
 }
 
 
-@dataclass(frozen=True)
+@record
 class Setup:
     """What `init` did, or would do."""
 
@@ -72,7 +72,17 @@ def init(root: Path, listener: Listener, *, dry_run: bool, for_host: bool = Fals
 
 def uninstall(workspace: Workspace) -> None:
     landing.recover(workspace.repo, workspace.warn)
+    driver.uninstall(workspace.repo, workspace.name)
     hooks.uninstall(workspace.repo, workspace.name)
+
+
+def has_driver(workspace: Workspace) -> bool:
+    return driver.is_installed(workspace.repo, workspace.name, workspace.settings.notes)
+
+
+def install_driver(workspace: Workspace) -> None:
+    """It writes only what is missing or outdated."""
+    driver.install(workspace.repo, workspace.name, workspace.settings.notes, files.shipped("hooks"))
 
 
 def _state(root: Path, listener: Listener) -> State | None:
@@ -126,6 +136,7 @@ def _install(workspace: Workspace, state: State | None, for_host: bool) -> Setup
         if not os.path.lexists(root / folder):
             files.inside(root, folder).mkdir(parents=True)
     hooks.install(repo, workspace.name, files.shipped("hooks"))
+    install_driver(workspace)
     workspace.tell_hooks()
     _mention_tracked_hooks(workspace)
     # First, so that what it covers is not extracted.

@@ -1,10 +1,10 @@
 """Chains of entries on one subject: putting an entry into its place in time, and taking it out again."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 
 from gitmem.core import dates, lifecycle
 from gitmem.core.entry import Entry, retracted
+from gitmem.core.records import replace
 from gitmem.store.draft import Draft
 
 

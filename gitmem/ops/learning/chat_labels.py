@@ -1,11 +1,11 @@
 """Entries from the labelled lines that a user typed in a session."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import replace
 from datetime import datetime
 
 from gitmem.core import dates, turns
 from gitmem.core.entry import Entry
+from gitmem.core.records import replace
 from gitmem.core.text import digest
 from gitmem.extract.label import LABEL
 from gitmem.ops.learning import reading, sayings

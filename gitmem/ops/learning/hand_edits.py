@@ -1,12 +1,11 @@
 """Entry files that a person added, changed or deleted. What they did stands, and the links are made to match."""
 
-from dataclasses import replace
-
 from gitmem.core.entry import Entry, chronology
 from gitmem.core.ledger import Pair
 from gitmem.core.problems import Problem
+from gitmem.core.records import replace
 from gitmem.git import history
-from gitmem.ops.learning import chains
+from gitmem.ops.learning import chains, deletions
 from gitmem.store.draft import Draft
 from gitmem.store.tables import Entries
 
@@ -16,7 +15,9 @@ def adopt(draft: Draft, edits: list[tuple[Entry | None, Entry | None]]) -> None:
     entries = draft.entries
     befores = {before.id: before for before, _ in edits if before}
     afters = sorted((after for _, after in edits if after), key=chronology)
-    chains.close_gaps(draft, {i: entry for i, entry in befores.items() if entries.is_gone(i)})
+    gone = {i: entry for i, entry in befores.items() if entries.is_gone(i)}
+    chains.close_gaps(draft, gone)
+    deletions.record(draft, (i for i in gone if _was_extracted(draft, i)))
     for written in afters:
         if (before := befores.get(written.id)) and before.status != written.status:
             _follow_status(draft, before, written)
@@ -37,6 +38,7 @@ def adopt(draft: Draft, edits: list[tuple[Entry | None, Entry | None]]) -> None:
             )
             draft.record(*(Pair("apart", older.id, entry.id) for older in both_hold))
         else:
+            deletions.cancel(draft, entry.id)
             entry = _welcome(draft, entry)
         draft.mirror(entry.id, *entry.supersedes)
         draft.problems += dangling_links(draft.entries, entry)
@@ -58,6 +60,12 @@ def dangling_links(entries: Entries, entry: Entry) -> list[Problem]:
     unknown = filter(entries.is_gone, entry.supersedes)
     advice = "correct the id, or if that entry was deleted, run `gitmem consolidate --apply`"
     return [Problem(entry.path, None, f"supersedes {i}, which does not exist; {advice}") for i in unknown]
+
+
+def _was_extracted(draft: Draft, entry_id: str) -> bool:
+    """Then another clone may make it too. Not after a revert, which takes its rows along, or if gitmem dropped it."""
+    rows = draft.ledger.about(entry_id)
+    return bool(rows) and all(row.outcome != "dropped" for row in rows)
 
 
 def _welcome(draft: Draft, entry: Entry) -> Entry:

@@ -1,11 +1,11 @@
 """What a model's verdicts do to the bank."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
 
 from gitmem.core.collections import is_session
 from gitmem.core.entry import Entry, has_unique_subject
 from gitmem.core.ledger import Pair, Reading, Row
+from gitmem.core.records import replace
 from gitmem.core.text import fingerprint
 from gitmem.extract import phrasing, prompt
 from gitmem.extract.candidate import Candidate

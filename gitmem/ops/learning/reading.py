@@ -1,17 +1,17 @@
 """Reading changed notes: which statements are new or reworded, and what the extractors make of them."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
 
 from gitmem.core.ledger import Reading, Row
 from gitmem.core.notes import Block, Note
 from gitmem.core.problems import Problem
+from gitmem.core.records import record, replace
 from gitmem.core.text import normalise
 from gitmem.extract import offline, rewording
 from gitmem.extract.candidate import Candidate, Extractor
 from gitmem.extract.label import LABEL
 from gitmem.extract.offline import OFFLINE
-from gitmem.ops.learning import sayings
+from gitmem.ops.learning import forks, sayings
 from gitmem.ops.learning.rivals import Rivals
 from gitmem.ops.learning.sayings import Saying
 from gitmem.ops.learning.scribe import Scribe, load
@@ -19,7 +19,7 @@ from gitmem.store.committed import Committed, NoteVersion
 from gitmem.store.draft import Draft
 
 
-@dataclass(frozen=True)
+@record
 class _Step:
     saying: Saying
     corrects: str | None = None  # an entry's id
@@ -95,14 +95,20 @@ class _NoteReader:
 
     def steps(self) -> Iterator[_Step]:
         draft, note, name = self.draft, self.note, self.extractors[-1].name
-        if self.last and (self.last.blob, self.last.extractor) == (self.version.blob, name):
+        readings = draft.ledger.readings(note.path) if self.last else []
+        fork = forks.unjoined(readings)
+        if self.last and not fork and (self.last.blob, self.last.extractor) == (self.version.blob, name):
             return
-        draft.record(Reading(note.path, self.last.number + 1 if self.last else 1, self.version.blob, name))
+        draft.record(Reading(note.path, forks.next_number(readings), self.version.blob, name))
         old_note = self.previous and load(self.committed, self.previous.path, self.previous.blob)
         draft.problems += self._new_problems(old_note)
         old, new = old_note.statements() if old_note else {}, note.statements()
-        known = draft.ledger.by_key({*old, *new})
-        pairs = rewording.pair(old, new, {key for key in old if any(row.entry for row in known.get(key, []))})
+        if fork or (self.last and not old and self.committed.workspace.repo.read(self.last.blob) is None):
+            old, pairs = forks.compare(draft, fork or readings[-1:], self.version, new)
+            known = draft.ledger.by_key({*old, *new})
+        else:
+            known = draft.ledger.by_key({*old, *new})
+            pairs = rewording.pair(old, new, {key for key in old if any(row.entry for row in known.get(key, []))})
         self._note_lines(new, known, pairs)
 
         def is_open(key: str, block: Block) -> bool:

@@ -1,13 +1,13 @@
 """Supersession by meaning: a statement is compared with the nearest earlier ones, whatever their words."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import pairwise
 from typing import NamedTuple
 
 from gitmem.core import dates
 from gitmem.core.entry import Entry
 from gitmem.core.ledger import Pair
+from gitmem.core.records import replace
 from gitmem.extract import claims, kinship, offline, rivalry
 from gitmem.extract.rivalry import Odds
 from gitmem.index.neighbours import Neighbours

@@ -1,10 +1,10 @@
 """gitmem changing its own entries: merging two, dropping one, or giving a chain a better name."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 
 from gitmem.core import dates
 from gitmem.core.entry import Entry, content_digest, is_guessed
+from gitmem.core.records import replace
 from gitmem.ops.learning import chains
 from gitmem.store.draft import Draft
 

@@ -1,12 +1,12 @@
 """Supersession without subjects: a statement is compared with the entries and passed lines that share its words."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
 from gitmem.core import clues, lifecycle
 from gitmem.core.entry import Entry, has_unique_subject
 from gitmem.core.ledger import Pair, Row
+from gitmem.core.records import replace
 from gitmem.extract import claims, offline, rivalry
 from gitmem.extract.rivalry import Odds
 from gitmem.ops.learning import chains, daily_numbers, sayings

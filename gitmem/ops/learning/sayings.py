@@ -1,17 +1,17 @@
 """One statement meets the bank: it is new, it says again what an entry says, or it corrects one."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
 
 from gitmem.core import lifecycle
 from gitmem.core.entry import Entry, content_digest, entry_path, has_unique_subject, with_content_of
 from gitmem.core.ledger import Pair, Row
+from gitmem.core.records import record, replace
 from gitmem.core.text import digest, fingerprint
 from gitmem.ops.learning import chains
 from gitmem.store.draft import Draft
 
 
-@dataclass(frozen=True)
+@record
 class Saying:
     entry: Entry  # what it would make, if it is new
     key: str
@@ -122,6 +122,16 @@ def restate(draft: Draft, saying: Saying, entry: Entry) -> Entry:
     chains.relink(draft, entry, add=saying.entry.supersedes)
     draft.mirror(*saying.entry.supersedes)
     return entry
+
+
+def say_again(draft: Draft, entry: Entry, row: Row) -> None:
+    """A restatement turns out to have come after the entry was replaced, so it belongs further down the chain."""
+    again = _as_said(entry, row)
+    previous, _ = chains.neighbours(draft, again)
+    if twin := next((other for other in previous if other.id != entry.id and other.text == entry.text), None):
+        draft.record(row._replace(outcome="left"), row._replace(entry=twin.id))
+    else:
+        _resume(draft, entry, row)
 
 
 def imported_from(draft: Draft, said: Entry) -> str | None:

@@ -11,6 +11,7 @@ from gitmem.core.text import digest
 from gitmem.extract import mentions
 from gitmem.extract.candidate import Candidate
 from gitmem.git import history
+from gitmem.ops.learning import burying
 from gitmem.ops.learning.sayings import Saying
 from gitmem.store.committed import Committed, NoteVersion
 from gitmem.store.draft import Draft
@@ -34,6 +35,7 @@ class Scribe:
             self.note = chat.note(draft.committed.workspace, version.path, labelled=labelled)
         else:
             self.note = load(draft.committed, version.path, version.blob)
+        self.note = burying.readable(draft, self.note)
         self.last = draft.ledger.last_reading(version.path)
 
     def saying(self, block: Block, extractor: str, candidate: Candidate) -> Saying:

@@ -1,19 +1,18 @@
 """What only a look at the whole bank finds: duplicates, forks in a chain, and entries whose last day has passed."""
 
 from collections import defaultdict
-from dataclasses import replace
-from itertools import pairwise
 
 from gitmem.core import lifecycle
-from gitmem.core.entry import Entry, has_unique_subject
+from gitmem.core.entry import Entry, chronology, has_unique_subject
+from gitmem.core.records import replace
 from gitmem.core.text import fingerprint
-from gitmem.ops.learning import chains, revising, sayings
+from gitmem.ops.learning import converging, revising
 from gitmem.store.draft import Draft
 
 
 def tidy(draft: Draft) -> None:
     _merge_duplicates(draft)
-    _join_forks(draft)
+    converging.converge(draft)
     for entry in draft.entries.all():
         if entry.expires and lifecycle.resolved(entry, draft.entries, draft.day).status == "expired" != entry.status:
             draft.put(replace(entry, status="expired"))  # readers derive it; this is for grep
@@ -34,6 +33,9 @@ def _merge_duplicates(draft: Draft) -> None:
             named = [other for other in (first, entry) if not has_unique_subject(other)]
             if (len(named) == 2 and first.subject != entry.subject) or entry.id in draft.ledger.kept_apart(first.id):
                 continue
+            if len(named) == 2 and _is_interrupted(draft, first, entry):
+                first = entry
+                continue
             kept, gone = (entry, first) if named == [entry] else (first, entry)
             if not _is_disposable(draft, gone) and len(named) != 1:
                 kept, gone = gone, kept
@@ -42,24 +44,12 @@ def _merge_duplicates(draft: Draft) -> None:
                 first = kept
 
 
+def _is_interrupted(draft: Draft, first: Entry, second: Entry) -> bool:
+    """Whether another answer came between them, so that the second goes back to the first."""
+    others = [e for e in draft.entries.on_subject(first.subject) if e.kind != "lesson" and e.status != "retracted"]
+    between = (other for other in others if chronology(first) < chronology(other) < chronology(second))
+    return first.kind != "lesson" and any(fingerprint(other.text) != fingerprint(first.text) for other in between)
+
+
 def _is_disposable(draft: Draft, entry: Entry) -> bool:
     return entry.origin != "import" and draft.is_as_written(entry)
-
-
-def _join_forks(draft: Draft) -> None:
-    """After a merge, two entries can be active on one subject. The later replaces the earlier."""
-    subjects = defaultdict(list)
-    for entry in _active(draft):
-        if entry.kind != "lesson" and entry.origin != "import":
-            subjects[entry.subject].append(entry)
-    for entries in subjects.values():
-        if any(draft.ledger.kept_apart(entry.id) for entry in entries[1:]):
-            continue
-        for older, newer in pairwise(entries):
-            if "offline" in (older.origin, newer.origin) and not set(older.supersedes) & set(newer.supersedes):
-                # A guessed subject is no proof that they answer the same question.
-                if newer.id not in draft.ledger.paired(older.id, "unsure"):
-                    sayings.doubt(draft, newer, [older])
-            else:
-                chains.relink(draft, newer, remove=older.supersedes, add=[older.id])
-                draft.mirror(older.id, *older.supersedes)
