@@ -92,6 +92,12 @@ def test_without_vectors_it_says_so_and_downloads_nothing(notes, private_home, m
     assert done.stderr == "gitmem: searching by keywords alone, as there are no vectors yet; run `gitmem embed`\n"
 
 
+def test_an_empty_workspace_is_not_told_to_embed_again(ws, endpoint):
+    assert ws.memory.embed().embedded == 0
+    ws.warnings.clear()
+    assert (ws.asked("anything"), ws.warnings) == ([], [])
+
+
 @pytest.mark.parametrize(
     ("reply", "said"),
     [

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from gitmem import GitmemError
 from gitmem.core import decoding, entry, entryfile, header, markdown, nesting, notes, statefile, toml
 from gitmem.hosts import files, json_document, toml_document, transcript
 from gitmem.ops import host_events, lookup
@@ -126,6 +127,35 @@ def test_the_length_of_a_query(labelled):
     done = capped(labelled, "gitmem", "search", "--batch", stdin="a " * 10_000_000 + "\ngood\n")
     assert [len(json.loads(line)) for line in done.stdout.splitlines()] == [0, 1]
     assert "line 1: the query is longer" in done.stderr
+
+
+def test_a_commit_goes_through_with_a_note_or_settings_past_a_limit(labelled):
+    labelled.write("memory/lines.md", "- Fact: a\n" * 900_000)
+    labelled.write(ENTRY, front(ALIASES))
+    labelled.git("add", "-A")
+    said = capped(labelled, "git", "commit", "-qm", "large").stderr
+    assert "limit of 100,000 lines" in said and "with its aliases" in said
+    labelled.settle("# x\n" * 30_000)
+    labelled.write(NOTE, "Fact: later\n")
+    labelled.git("add", "-A")
+    assert "limit of 100 kB" in capped(labelled, "git", "commit", "-qm", "settings").stderr
+    labelled.git("checkout", "HEAD^", ".gitmem.toml")
+    assert labelled.memory.status().pending == 1
+
+
+@pytest.mark.parametrize(
+    ("text", "fields", "limit"),
+    [("a" * 10_001, {}, "10,000"), ("a", {"project": "p" * 201}, "200"), ("a", {"subject": "a:" + "s" * 201}, "200")],
+    ids=["text", "project", "subject"],
+)
+def test_the_arguments_of_add(ws, text, fields, limit):
+    with pytest.raises(GitmemError, match=f"limit of {limit} characters"):
+        ws.memory.add(text, kind="fact", **fields)
+
+
+def test_what_a_host_sends_to_a_hook(ws):
+    done = capped(ws, "gitmem", "host-hook", "claude-code", "session-start", stdin=" " * (host_events.MOST_INPUT + 1))
+    assert "limit of 16 MB" in done.stderr
 
 
 def test_a_note_at_a_limit_is_read():
