@@ -206,3 +206,13 @@ def test_a_chain_takes_the_models_subject_and_an_earlier_saying_its_date(ws, mod
     model.script = [completion(json.dumps({"same": [{"n": 1, "as": ws.entry(new).id}]}))]
     run(ws)
     assert (ws.entry(new).valid_from, ws.entry(old).valid_until, run(ws).commit) == ("2026-01-05", "2026-01-05", None)
+
+
+def test_damaged_replies_are_asked_for_again(labelled, model):
+    labelled.day(1, "staging listens on 5433")
+    model.keeps = {"staging listens on 5433": {"kind": "fact"}}
+    labelled.memory.consolidate()
+    file = labelled.root / ".memory/replies.sqlite"
+    file.write_bytes(file.read_bytes()[:4096].ljust(file.stat().st_size, b"\xff"))
+    assert len(run(labelled).learned) == 1 and len(model.requests) == 2
+    assert any("replies are not kept" in warning for warning in labelled.warnings)

@@ -11,7 +11,7 @@ from pathlib import Path
 from gitmem.core.collections import SESSIONS_FOLDER, is_session
 from gitmem.core.problems import GitmemError
 from gitmem.store import files
-from gitmem.store.database import Cache, discard, open_cache
+from gitmem.store.database import Cache, discard, is_damage, open_cache
 from gitmem.store.workspace import Workspace
 
 # What a statement waits for. Any other state is the commit on top of which a model's verdict was to be committed.
@@ -59,7 +59,7 @@ def database(file: Path, schema: str) -> Iterator[Cache]:
         with closing(open_cache(file, schema)) as db:
             yield db
     except sqlite3.DatabaseError as error:
-        if not isinstance(error, sqlite3.OperationalError):
+        if is_damage(error):
             discard(file)
         raise GitmemError(f"{file}: {error}; try again") from None
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from gitmem.core.problems import GitmemError
 from gitmem.store import files
-from gitmem.store.database import Cache, discard, open_cache
+from gitmem.store.database import Cache, discard, is_damage, open_cache
 from gitmem.store.workspace import Workspace
 
 FOLDER = "vectors"
@@ -22,6 +22,11 @@ class Damaged(GitmemError):
         super().__init__(f"the vectors in .memory/ are damaged ({cause}); `gitmem embed` makes them again")
 
 
+def _failure(error: sqlite3.DatabaseError) -> GitmemError:
+    """A full disk or a busy file is no reason to make them again."""
+    return Damaged(error) if is_damage(error) else GitmemError(f"the vectors in .memory/ cannot be read: {error}")
+
+
 class Vectors:
     def __init__(self, db: Cache) -> None:
         self.db = db
@@ -32,7 +37,7 @@ class Vectors:
         try:
             return self.db.execute(query).fetchall()
         except sqlite3.DatabaseError as error:
-            raise Damaged(error) from None
+            raise _failure(error) from None
 
     def anchors(self) -> bytes | None:
         """The model's vectors for a few fixed texts."""
@@ -68,7 +73,7 @@ class Vectors:
         try:
             return dict(self.db.among("SELECT key, value FROM vectors WHERE key IN (?)", keys))
         except sqlite3.DatabaseError as error:
-            raise Damaged(error) from None
+            raise _failure(error) from None
 
     def add(self, keys: Sequence[int], values: Sequence[bytes], bits: bytes) -> None:
         with self.db:
