@@ -169,7 +169,7 @@ def test_a_check_that_cannot_run_lets_no_note_through(guarded, remote, tmp_path)
     assert "not valid TOML" in guarded.commit(ok=False) and "could not run" in push(guarded, ok=False)
     guarded.edit(".gitmem.toml", "broken [\n", "")
     guarded.write(".git/gitmem/python", "/nonexistent/python\n")
-    assert "corrected 1" in guarded.commit()  # by the gitmem on PATH
+    assert "learned 1" in guarded.commit()  # by the gitmem on PATH
     bare = without_python(guarded, tmp_path)
     guarded.write("app.py", "x")
     guarded.commit(env=bare)
