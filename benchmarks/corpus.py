@@ -1,4 +1,4 @@
-"""A seeded workspace of any size: one commit a note, with the entries that gitmem makes from them."""
+"""A seeded workspace of any size: committed notes, with the entries that gitmem makes from them."""
 
 import os
 import random
@@ -11,6 +11,7 @@ from pathlib import Path
 CORPUS = Path(__file__).parent.parent / "training/corpus"
 ENGLISH = ("aide", "biz", "build", "dev", "flat", "ops", "run", "team")
 KINDS = ("Fact", "Decision", "Preference", "Lesson")
+MOST_COMMITS = 3_650  # each writes the whole listing of memory/ again, so more notes share their commits
 COMMON = "the a of to and in for with on is we that after deploy test review build cache server release"
 IDENTITY = {
     f"GIT_{role}_{part}": value
@@ -31,6 +32,9 @@ class Writer:
 
     def words(self, count: int) -> str:
         return " ".join(self.random.choices(self.vocabulary, cum_weights=self.weights, k=count))
+
+    def question(self) -> str:
+        return self.words(4)
 
     def note(self, day: date, labelled: int, subjects: int) -> str:
         bullets = [f"- {self.words(self.random.randint(8, 28))}" for _ in range(45)]
@@ -59,32 +63,40 @@ def environment(home: Path) -> dict[str, str]:
 
 
 def build(root: Path, notes: int, entries: int, env: dict[str, str]) -> None:
-    """`init` makes the entries in a few commits. They are then replayed a day at a time, as the hooks would have."""
+    write_notes(root, notes, entries, env)
+    _run(root, env, "gitmem", "init")
+    replay(root, env)
+    _run(root, env, "gitmem", "reindex")
 
-    def run(*command: str, stdin: bytes = b"") -> bytes:
-        return subprocess.run(command, cwd=root, env=env, input=stdin, check=True, capture_output=True).stdout
 
+def write_notes(root: Path, notes: int, entries: int, env: dict[str, str]) -> None:
+    """A note a day, in a repository that gitmem has not seen."""
     (root / "memory").mkdir(parents=True)
     writer, days = Writer(), [date(2026, 1, 1) - timedelta(days=notes - n) for n in range(notes)]
     for n, day in enumerate(days):
         labelled = (n + 1) * entries // notes - n * entries // notes
         (root / f"memory/{day}.md").write_text(writer.note(day, labelled, max(1, entries // 4)))
-    run("git", "init", "-q", "-b", "main")
-    run("git", "config", "gc.auto", "0")
-    run("git", "add", ".")
-    run("git", "commit", "-qm", "Add notes")
-    run("gitmem", "init")
+    for command in ("init -q -b main", "config gc.auto 0", "add .", "commit -qm Notes", "gc -q"):
+        _run(root, env, "git", *command.split())
 
-    by_day: dict[str, list[str]] = {str(day): [] for day in days}
-    for row in run("git", "ls-files", "--stage").decode().splitlines():
-        mode, blob, _, path = row.split()
-        day = path[7:17] if path.startswith("memory/") else str(days[0])
+
+def replay(root: Path, env: dict[str, str]) -> None:
+    """`init` makes the entries in a few commits. This commits them with their notes, as the hooks would have."""
+    rows = [row.split() for row in _run(root, env, "git", "ls-files", "--stage").decode().splitlines()]
+    days = [path[7:17] for *_, path in rows if path.startswith("memory/")]
+    places = {day: n * min(len(days), MOST_COMMITS) // len(days) for n, day in enumerate(days)}
+    commits: list[list[str]] = [[] for _ in range(max(places.values()) + 1)]
+    for mode, blob, _, path in rows:
+        day = path[7:17] if path.startswith("memory/") else days[0]
         if path.startswith("bank/entries/"):
             day = (root / path).read_text().split("valid_from: ")[1][:10]
-        by_day[day].append(f"M {mode} {blob} {path}\n")
-    commit = "commit refs/heads/replay\ncommitter Benchmark <benchmark@example.org> {} +0000\ndata 10\n{}\n{}"
-    script = (commit.format(1_500_000_000 + n, day, "".join(files)) for n, (day, files) in enumerate(by_day.items()))
-    run("git", "fast-import", "--quiet", stdin="".join(script).encode())
-    run("git", "reset", "-q", "--soft", "replay")
-    run("git", "gc", "-q")
-    run("gitmem", "reindex")
+        commits[places[day]].append(f"M {mode} {blob} {path}\n")
+    commit = "commit refs/heads/replay\ncommitter Benchmark <benchmark@example.org> {} +0000\ndata 5\nNotes\n{}"
+    script = (commit.format(1_500_000_000 + n, "".join(files)) for n, files in enumerate(commits))
+    _run(root, env, "git", "fast-import", "--quiet", stdin="".join(script).encode())
+    for command in ("reset -q --soft replay", "reflog expire --expire=now --all", "gc -q --prune=now"):
+        _run(root, env, "git", *command.split())
+
+
+def _run(root: Path, env: dict[str, str], *command: str, stdin: bytes = b"") -> bytes:
+    return subprocess.run(command, cwd=root, env=env, input=stdin, check=True, capture_output=True).stdout

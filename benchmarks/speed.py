@@ -25,7 +25,7 @@ Sample = Callable[[], float]
 class Bench:
     def __init__(self, root: Path, env: dict[str, str], entries: int) -> None:
         self.root, self.env, self.subjects = root, env, max(1, entries // 4)
-        self.writer, self.serial = corpus.Writer(), count(len(list(root.glob("memory/*"))))
+        self.writer, self.serial = corpus.Writer(), count(len([*root.glob("memory/202[6-9]*"), *root.glob("other/*")]))
         self.writer.random.seed(time.time_ns())
 
     def time(self, *command: str) -> float:
@@ -42,7 +42,7 @@ class Bench:
     def search(self) -> float:
         return self.time("gitmem", "search", "--json", "what did we decide on " + self.writer.words(4))
 
-    def search_with_full_check(self) -> float:
+    def search_with_check(self) -> float:
         with sqlite3.connect(self.root / ".memory/catalog.sqlite") as db:
             db.execute("DELETE FROM meta WHERE key = 'checked'")
         db.close()
@@ -59,12 +59,22 @@ class Bench:
 
     def commit(self, *, note: bool, hooks: bool) -> float:
         """Without the hooks, a note goes to another folder, so that it leaves gitmem nothing to catch up on."""
-        day = date(2020, 1, 1) + timedelta(days=next(self.serial))
+        day = date(2026, 1, 1) + timedelta(days=next(self.serial))
         path = f"memory/{day}.md" if note and hooks else f"other/{day}.txt"
         (self.root / path).parent.mkdir(exist_ok=True)
         (self.root / path).write_text(self.writer.log(day, 3, self.subjects))
         self.time("git", "add", path)
         return self.time("git", *([] if hooks else ["-c", f"core.hooksPath={os.devnull}"]), "commit", "-qm", path)
+
+    def commit_lines(self) -> float:
+        """Three more lines in the newest note, one of them with a label."""
+        path = max(self.root.glob("memory/2*"))
+        lines = self.writer.log(date.today(), 1, self.subjects).split("\n")
+        added = [line for line in lines if line.startswith("- ") and len(line) > 40][-3:]
+        with path.open("a") as note:
+            note.write("".join(line + "\n" for line in added))
+        self.time("git", "add", str(path))
+        return self.time("git", "commit", "-qm", "More")
 
 
 def medians(runs: int, **samples: Sample) -> dict[str, float]:
@@ -79,7 +89,7 @@ def measure(bench: Bench, runs: int) -> dict[str, float]:
         runs,
         baseline_ms=lambda: bench.time(sys.executable, "-c", "import click, tantivy"),
         search_ms=bench.search,
-        search_with_full_check_ms=bench.search_with_full_check,
+        search_with_full_check_ms=bench.search_with_check,
         log_ms=bench.log,
         log_by_words_ms=lambda: bench.time("gitmem", "log", bench.writer.words(3)),
         log_without_subject_ms=lambda: bench.time("gitmem", "log"),

@@ -35,7 +35,8 @@ def words(text: str) -> list[str]:
     if text.isascii() or all(character < "\x80" or _is_sign(character) for character in set(text)):
         found = _ASCII_WORD.findall(text.lower())
     else:
-        folded = unicodedata.normalize("NFKD", text.casefold().replace("й", "\0"))
+        folded = unicodedata.normalize("NFC", text).casefold().replace("\0", " ")
+        folded = unicodedata.normalize("NFKD", folded.replace("й", "\0"))
         folded = unicodedata.normalize("NFC", re.sub("[\u0300-\u036f\u00ad\u200b]", "", folded)).replace("\0", "й")
         found = re.findall(_ANY_WORD, folded.lower())
     return [word for word in found if len(word) <= MAX_TERM]

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from difflib import SequenceMatcher
+from functools import lru_cache
 
 from gitmem.core import labels, terms
 from gitmem.core.notes import Block
@@ -41,7 +41,7 @@ def pair(old: Mapping[str, Block], new: Mapping[str, Block], with_entries: set[s
 def _likeness(old: Block, new: Block) -> float:
     first, second = labels.parse(old.text), labels.parse(new.text)
     a, b = _words(first.text if first else old.text), _words(second.text if second else new.text)
-    shared = sum(any(_alike(word, other) for other in b) for word in a)
+    shared = sum(word in b or any(_is_typo(word, other) for other in b if other[0] == word[0]) for word in a)
     score = 2 * min(shared, len(b)) / (len(a) + len(b)) if a and b else 0.0
     if a and shared == len(a) > 1:
         score = max(score, EDITED)  # the same words, and a reason added
@@ -52,14 +52,19 @@ def _likeness(old: Block, new: Block) -> float:
     return score if old.headings[-1:] == new.headings[-1:] else score - 0.2
 
 
+@lru_cache(maxsize=1_024)
 def _words(text: str) -> list[str]:
     words = terms.words(text[:1000])
     return list(dict.fromkeys([word for word in words if word not in terms.STOP_WORDS] or words))
 
 
-def _alike(first: str, second: str) -> bool:
-    """The same word, or a typo of it."""
-    if first == second:
-        return True
-    close = len(first) > 3 and first[0] == second[0] and abs(len(first) - len(second)) <= 2
-    return close and SequenceMatcher(None, first, second).ratio() >= 0.75
+@lru_cache(maxsize=10_000)
+def _is_typo(first: str, second: str) -> bool:
+    """Of two words with the same first letter."""
+    if len(first) <= 3 or abs(len(first) - len(second)) > 2:
+        return False
+    if 2 * sum(letter in second for letter in first) < 0.75 * (len(first) + len(second)):
+        return False
+    from difflib import SequenceMatcher
+
+    return SequenceMatcher(None, first, second).ratio() >= 0.75

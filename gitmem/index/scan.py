@@ -54,7 +54,7 @@ class Scan:
     def __init__(self, workspace: Workspace, db: Cache) -> None:
         self.workspace, self.db, self.started = workspace, db, time.time_ns()
         self._root = f"{workspace.root}/"
-        self.changed: dict[str, os.stat_result | None] = {}  # None for a file that is gone
+        self.changed: dict[str, tuple[str, int] | None] = {}  # the stamp and mtime to keep; None if it is gone
         self.is_full = False  # whether every file was checked
         self._folders: dict[str, tuple[str, str] | None] = {}
         self._listings = listings.Listings(db, self._place)
@@ -89,13 +89,11 @@ class Scan:
         query = "SELECT 1 FROM files WHERE path IN (?) AND stamp != ''"
         return any(self.db.among(query, [*self.changed]))
 
-    def read(self, path: str) -> bytes | None:
-        return files.read(self.workspace.root / path) if self.changed[path] else None
-
     def times(self, path: str) -> tuple[str, int] | None:
-        """The stamp and mtime to keep for a changed file, or None if it is gone."""
-        info = self.changed[path]
-        return (settled_stamp(info, self.started), min(info.st_mtime_ns, self.started)) if info else None
+        return self.changed[path]
+
+    def _note_change(self, path: str, info: os.stat_result | None) -> None:
+        self.changed[path] = (settled_stamp(info, self.started), min(info.st_mtime_ns, self.started)) if info else None
 
     def save(self) -> None:
         """Call this once the changed files are indexed."""
@@ -174,7 +172,7 @@ class Scan:
                     continue
                 times[item.name] = info.st_ctime_ns if settled_stamp(info, self.started) else None
                 if known.pop(path, None) != stamp(info):
-                    self.changed[path] = info
+                    self._note_change(path, info)
             elif (role(path) and path not in CORE_FILES[1:]) or (
                 item.is_dir() and self.workspace.sources.reaches(path)
             ):
@@ -219,7 +217,7 @@ class Scan:
                 if info and not stat.S_ISREG(info.st_mode):
                     info = None
                 if (info and stamp(info)) != known.get(path):
-                    self.changed[path] = info
+                    self._note_change(path, info)
 
 
 def folders(db: Cache) -> list[str]:

@@ -41,6 +41,7 @@ MAX_KEPT = 60_000
 _as_json = json.JSONEncoder(separators=(",", ":"), check_circular=False).encode
 _ROW_BITS = 32  # the id of a row is the number of its file, and then its position there
 _DRAFT = 1 << 62  # the rows of a draft come after all of those
+_NEXT_ROW = "SELECT max(id) + 1 FROM rows"
 _AT_COMMIT = "extractor NOT LIKE 'model/%' AND extractor NOT LIKE 'meaning/%'"
 WEIGHT = ("json_extract(fields, '$.pinned')", "json_extract(fields, '$.importance')", "day")
 
@@ -87,21 +88,23 @@ class Entries:
         return file.entry
 
     def put(self, entry: Entry) -> None:
-        self.remove(entry.path)
-        self.add(entry, False, (1, 1))
+        old = self._parsed.get(entry.path)
+        is_new = not old or (old.text, old.subject, old.valid_from) != (entry.text, entry.subject, entry.valid_from)
+        self.remove(entry.path, with_leads=is_new)
+        self.add(entry, False, (1, 1), with_leads=is_new)
         self._parsed[entry.path] = entry
 
-    def add(self, entry: Entry, incomplete: bool, lines: tuple[int, int]) -> None:
+    def add(self, entry: Entry, incomplete: bool, lines: tuple[int, int], *, with_leads: bool = True) -> None:
         self._derived.clear()
         for table, rows in rows_of(entry, incomplete, lines).items():
             insert(self.db, table, rows)
-        if self.leads:
+        if self.leads and with_leads:
             self.leads.add(entry.path, entry.valid_from, clues.of(entry.text, entry.subject))
 
-    def remove(self, path: str) -> None:
+    def remove(self, path: str, *, with_leads: bool = True) -> None:
         self._parsed.pop(path, None)
         self._derived.clear()
-        if self.leads:
+        if self.leads and with_leads:
             self.leads.remove(path)
         for table in ("entries", "links", "broken"):
             self.db.execute(f"DELETE FROM {table} WHERE path = ?", (path,))
@@ -202,7 +205,6 @@ class Entries:
 class Ledger:
     def __init__(self, db: Cache, leads: Leads | None = None) -> None:
         self.db, self.leads = db, leads
-        self._drafted = 0
 
     def load(self, path: str, data: bytes) -> None:
         """Take in a file that is not here yet."""
@@ -215,8 +217,7 @@ class Ledger:
         """Those of a file, or of a draft."""
         file = self.db.execute("INSERT INTO ledgers (path) VALUES (?)", (path,)).lastrowid if path else None
         rows = [record for record in records if type(record) is Row]
-        first = file << _ROW_BITS if file else _DRAFT + self._drafted
-        self._drafted += 0 if file else len(rows)
+        first = file << _ROW_BITS if file else max(_DRAFT, self.db.execute(_NEXT_ROW).fetchone()[0] or 0)
         insert(self.db, "rows", [(number, *row[:-1]) for number, row in enumerate(rows, first) if row.entry])
         # Nearly all are of this sort, and binding a None takes Python longer than SQLite takes for the row.
         self.db.executemany(
