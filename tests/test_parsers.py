@@ -6,7 +6,7 @@ from datetime import date, datetime, timedelta, timezone
 
 import pytest
 import yaml
-from hypothesis import HealthCheck, given, settings
+from hypothesis import HealthCheck, example, given, settings
 from hypothesis import strategies as st
 
 from gitmem.core import dates, entryfile, header, notes, periods
@@ -190,7 +190,7 @@ LINES = [
     "green kayak paint",
     "Zoë rewrote getHead",
     "部署工具 蓝绿发布",
-    "созвон Глеба",
+    "новый созвон",
     "port 5433",
 ]
 asked = st.lists(st.sampled_from(" ".join(LINES).split()), min_size=1, max_size=4)
@@ -208,6 +208,7 @@ def found(labelled):
 
 @on_one_index
 @given(asked, st.sampled_from(SYNTAX), st.sampled_from(["", "qqqzzz", "灰度"]))
+@example(["blue"], "\0", "灰度")
 def test_any_word_may_match_and_no_mark_is_an_operator(found, words, mark, stranger):
     wanted = {line for line in LINES if set(words) & set(line.split())}
     assert found(f"{mark} ".join(["", *words, stranger])) == wanted
@@ -215,6 +216,7 @@ def test_any_word_may_match_and_no_mark_is_an_operator(found, words, mark, stran
 
 @on_one_index
 @given(asked, st.sampled_from([str.upper, str.lower, lambda text: unicodedata.normalize("NFD", text)]))
+@example(["новый"], lambda text: unicodedata.normalize("NFD", text))
 def test_case_and_the_form_of_accents_make_no_difference(found, words, retyped):
     assert found(retyped(" ".join(words))) == found(" ".join(words))
 
