@@ -39,6 +39,7 @@ def merged(path, *versions, unedited=()):
         ("- x\n", "- X\n", "- Y\n", None),
         ("- x\n", "- X\n- a\n", "- x\n- b\n", None),  # a union would bring the corrected line back
         ("", "```\na\n", "```\nb\n", None),
+        ("", "\0encrypted one\n", "\0encrypted two\n", None),
     ],
 )
 def test_notes(base, ours, theirs, wanted):

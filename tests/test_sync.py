@@ -3,7 +3,7 @@
 import pytest
 from clones import NO_HOOKS, NOTE, bare_commit, clone, put, refused, sync
 
-from gitmem.git import hooks, remotes
+from gitmem.git import hooks, merges, remotes
 from gitmem.ops import opening, syncing
 from gitmem.store import files
 
@@ -310,6 +310,45 @@ def test_history_that_was_taken_off_the_remote_is_not_brought_back(one, two, rem
     two.run(*refused(two).split("`")[1].split())
     sync(two)
     assert "Honest" in remote.git("log", "-p") and "mistake" not in remote.git("log", "-p")
+
+
+def test_history_that_was_filtered_here_is_not_pulled_back(one):
+    one.git("filter-repo", "--force", "--invert-paths", "--path", "memory/2026-01-01.md")
+    one.git("remote", "add", "origin", "../remote.git")
+    one.run(*refused(one).split("`")[1].split())
+    sync(one)
+    assert one.git("log", "--", "memory/2026-01-01.md") == ""
+
+
+def test_it_waits_for_another_git_and_needs_no_identity(one, two, private_home, monkeypatch):
+    put(one, 2, "Fact: From one.")
+    put(two, 3, "Fact: From two.")
+    sync(one)
+    (private_home / ".gitconfig").write_text("[user]\nuseConfigOnly = true\n")
+    check_out, lock, turns = merges.check_out, two.root / ".git/index.lock", [True, False]
+
+    def locked_once(*args):
+        lock.touch() if turns.pop(0) else lock.unlink()
+        check_out(*args)
+
+    monkeypatch.setattr(merges, "check_out", locked_once)
+    assert sync(two).pulled == 2 and not turns and two.status() == []
+
+
+def test_an_unsigned_commit_is_not_pulled_where_git_would_refuse_it(one, two):
+    put(one, 2, "Fact: Unsigned.")
+    sync(one)
+    two.git("config", "merge.verifySignatures", "true")
+    assert "has no good signature" in refused(two)
+
+
+def test_a_forgotten_entry_stays_gone_though_another_clone_has_edited_it(one, two):
+    entry = one.entries()[0]
+    one.gitmem("forget", entry.id)
+    two.edit(entry.path, "Use MySQL", "Use MySQL gladly")
+    put(two, 2, "Fact: Lunch is with @ana.")
+    sync(one, two, one)
+    assert one.states() == [("Lunch is with @ana.", "active")] and "MySQL" not in one.git("grep", "", "--", "bank")
 
 
 def test_a_newer_format_on_the_remote_is_not_pulled(one, two):

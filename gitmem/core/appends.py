@@ -16,6 +16,7 @@ class Merged(NamedTuple):
 
 ByLine = Callable[[bytes, bytes, bytes], Merged]  # git's own merge of a base, ours and theirs
 
+_POINTER = "version https://git-lfs"  # git hands over what a filter has made of a file
 _HEADING = r" {0,3}#{1,6}(?:\s|$)"
 _BULLET = r"(?:[-*+]|\d{1,9}[.)])\s"
 _FRESH = rf"\s*$|{_HEADING}|{_BULLET}|```|~~~|\**\w+(?:\(.*\))?\**:"
@@ -36,7 +37,8 @@ def merge(base: bytes, ours: bytes, theirs: bytes, by_line: ByLine, *, theirs_fi
         texts = [data.decode(encoding, errors) for data in (base, ours, theirs)]
     except UnicodeDecodeError:
         texts = []
-    if texts and all(encoding_of(data) == encoding for data in (base, theirs) if data):
+    is_text = texts and not any("\0" in text or text.startswith(_POINTER) for text in texts)
+    if is_text and all(encoding_of(data) == encoding for data in (base, theirs) if data):
         lines = _joined(_lines(texts[0]), _lines(texts[1]), _lines(texts[2]), by_line, theirs_first)
         if lines is not None:
             mark = "\ufeff" if any(text.startswith("\ufeff") for text in texts[1:]) else ""

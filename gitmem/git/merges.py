@@ -71,9 +71,17 @@ def commits_between(repo: Repo, old: str | None, new: str) -> list[str]:
     return repo.run("rev-list", "--topo-order", "--reverse", new, *([f"^{old}"] if old else []), "--").split()
 
 
+def filtered_out(repo: Repo) -> set[str]:
+    """The commits that git-filter-repo has replaced in this clone."""
+    with suppress(FileNotFoundError):
+        rows = map(str.split, (repo.common_dir / "filter-repo" / "commit-map").read_text().splitlines())
+        return {row[0] for row in rows if row[:1] != row[1:]}
+    return set()
+
+
 def check_out(repo: Repo, old: str | None, new: str) -> None:
     """As in a fast-forward: other paths stay as they are, staged or not, and no uncommitted work is overwritten."""
-    repo.run("update-index", "-q", "--ignore-submodules", "--refresh", allow=[1])
+    repo.run("update-index", "--ignore-submodules", "--refresh", allow=[1])
     repo.run("read-tree", "-m", "-u", *([old] if old else []), new)
 
 

@@ -88,6 +88,13 @@ def withdrawn(repo: Repo, target: Target, ours: str, theirs: str) -> str | None:
     return last if last and merges.bases(repo, last, theirs) != [last] else None
 
 
+def verify(repo: Repo, commit: str) -> None:
+    """Where the user has asked that of a merge."""
+    wanted = repo.run("config", "--type=bool", "--default=false", "merge.verifySignatures").strip() == "true"
+    if wanted and _call(repo, "verify-commit", commit).returncode:
+        raise GitError(f"commit {commit[:7]} has no good signature, which merge.verifySignatures asks for")
+
+
 def push_urls(repo: Repo, target: Target) -> list[str]:
     return repo.run("remote", "get-url", "--push", "--all", "--", target.remote).splitlines()
 

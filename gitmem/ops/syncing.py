@@ -41,17 +41,17 @@ class Synced:
 def sync(workspace: Workspace) -> Synced:
     workspace.require_writable()
     with workspace.lock("sync"):
+        _require_calm(workspace)
+        target = remotes.target(workspace.repo)
         try:
-            return _sync(workspace)
+            return _sync(workspace, target)
         except (GitmemError, OSError) as error:
             runs.record(workspace, f"sync: {error}", ok=False)
             raise
 
 
-def _sync(workspace: Workspace) -> Synced:
+def _sync(workspace: Workspace, target: Target) -> Synced:
     repo = workspace.repo
-    _require_calm(workspace)
-    target = remotes.target(repo)
     theirs, pulled, report = _fetch(workspace, target), 0, Report()
     for attempt in range(1, ATTEMPTS + 1):
         pulled += _pull(workspace, target, theirs) if theirs else 0
@@ -101,28 +101,46 @@ def _push(workspace: Workspace, target: Target, commit: str, theirs: str | None)
 
 def _pull(workspace: Workspace, target: Target, theirs: str) -> int:
     """Returns the number of commits that came."""
-    repo = workspace.repo
+    repo, end = workspace.repo, time.monotonic() + landing.PATIENCE_SECONDS
     with writing.turn(workspace):
         while True:
             landing.wait_for_commit(repo)
             _require_calm(workspace, target)
-            if (head := repo.head()) == theirs:
+            head = repo.head()
+            if head == theirs or not (incoming := _incoming(workspace, target, head, theirs)):
                 return 0
-            if head and (last := remotes.withdrawn(repo, target, head, theirs)):
-                raise GitmemError(
-                    f"the history of {target} was rewritten, and a merge would bring back what was taken out; move "
-                    f"your own commits over with `git rebase --onto {target} {last[:12]}`, and sync again"
-                )
-            if not (incoming := merges.commits_between(repo, head, theirs)):
-                return 0
-            try:
-                require_known_format(repo, theirs, workspace.prefix)
-            except GitmemError as error:
-                raise GitmemError(f"nothing was merged or pushed, because on {target}, {error}") from None
             new = _joined(workspace, target, head, theirs) if head else theirs
-            if repo.head() == head:
-                _land(workspace, target, head, new)
-                return len(incoming)
+            try:
+                if repo.head() == head:
+                    _land(workspace, target, head, new)
+                    return len(incoming)
+            except GitError as error:  # another git may have been at work here
+                if repo.head() == head and (not isinstance(error, Busy) or time.monotonic() > end):
+                    raise
+                time.sleep(PAUSE_SECONDS)
+
+
+def _incoming(workspace: Workspace, target: Target, head: str | None, theirs: str) -> list[str]:
+    """The commits to pull, unless there is a reason not to."""
+    repo = workspace.repo
+    if head and (last := remotes.withdrawn(repo, target, head, theirs)):
+        raise GitmemError(
+            f"the history of {target} was rewritten, and a merge would bring back what was taken out; move your own "
+            f"commits over with `git rebase --onto {shlex.quote(str(target))} {last[:12]}`, and sync again"
+        )
+    if not (incoming := merges.commits_between(repo, head, theirs)):
+        return []
+    if merges.filtered_out(repo).intersection(incoming):
+        raise GitmemError(
+            f"{target} still has commits that git-filter-repo has rewritten here, and a merge would bring them back; "
+            f"replace them with `git push --force {_words(target)}`"
+        )
+    try:
+        remotes.verify(repo, theirs)
+        require_known_format(repo, theirs, workspace.prefix)
+    except GitmemError as error:
+        raise GitmemError(f"nothing was merged or pushed, because on {target}, {error}") from None
+    return incoming
 
 
 def _joined(workspace: Workspace, target: Target, head: str, theirs: str) -> str:

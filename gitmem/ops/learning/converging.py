@@ -60,9 +60,13 @@ def _order(draft: Draft) -> Order:
         found = draft.committed.blob_at(path)
         return load(draft.committed, path, found[0]).statements() if found else {}
 
+    @cache
+    def places(subject: str) -> Counter[tuple[str, str]]:
+        return Counter(chronology(entry)[:2] for entry in draft.entries.on_subject(subject))
+
     def key(entry: Entry) -> tuple[str, str, int, str]:
         day, path, line, entry_id = chronology(entry)
-        if sum(chronology(other)[:2] == (day, path) for other in draft.entries.on_subject(entry.subject)) > 1:
+        if places(entry.subject)[day, path] > 1:
             keys = (row.key for row in draft.ledger.about(entry.id) if row.content and row.path == path)
             line = min((statements(path)[key].line for key in keys if key in statements(path)), default=line)
         return day, path, line, entry_id
