@@ -5,7 +5,7 @@ from threading import Thread
 
 import click
 
-from gitmem.cli.options import Command, memory, terminal
+from gitmem.cli.options import Command, directory, terminal
 from gitmem.cli.terminal import describe_crash
 
 PORT = 7466
@@ -28,9 +28,11 @@ def web(port: int, opens: bool | None, read_only: bool) -> None:
     """
     # Here, as `gitmem --help` imports every command.
     from gitmem.cli.serving import HOST, serve
-    from gitmem.ops import footprint
+    from gitmem.ops import footprint, opening
     from gitmem.web.app import application
 
+    with opening.opened(directory()) as workspace:  # so that settings which cannot be used stop it here
+        root = workspace.root
     footprint.live_on()
     messages, at_terminal = terminal(), sys.stdin.isatty() and sys.stdout.isatty()
 
@@ -49,4 +51,4 @@ def web(port: int, opens: bool | None, read_only: bool) -> None:
         if at_terminal if opens is None else opens:
             Thread(target=browse, args=[url], daemon=True).start()  # some browsers do not return until they are closed
 
-    serve(application(memory().root, read_only=read_only, on_crash=crashed), port, announce)
+    serve(application(root, read_only=read_only, on_crash=crashed), port, announce)

@@ -13,12 +13,13 @@ def first_fault(folder: Path) -> tuple[Path, str | None]:
     meta = folder / "meta.json"
     segments = meta.read_text("utf-8", "replace").replace("-", "") if meta.is_file() else ""
     for file in sorted(folder.glob("*.*")):
-        if file.name[:32] in segments and not _is_whole(memoryview(file.read_bytes())):
+        if file.name[:32] in segments and not is_whole(file):
             return file, "its checksum is wrong"
     return folder, None
 
 
-def _is_whole(data: memoryview) -> bool:
+def is_whole(file: Path) -> bool:
+    data = memoryview(file.read_bytes())
     try:
         end = len(data) - _TAIL.size - _TAIL.unpack(data[-_TAIL.size :])[0]
         return bool(json.loads(bytes(data[end : -_TAIL.size]))["crc"] == zlib.crc32(data[:end]))

@@ -3,14 +3,15 @@
 import json
 import re
 import sqlite3
-from contextlib import closing, suppress
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, suppress
 
 from gitmem.core import secrets
 from gitmem.core.text import digest, normalise, one_line
 from gitmem.models import client, settings
 from gitmem.models.reply import Request, Unavailable, quoted
-from gitmem.store import files
-from gitmem.store.database import open_cache
+from gitmem.store import database, files
+from gitmem.store.database import Cache
 from gitmem.store.workspace import Workspace
 
 WORDINGS, MAX_CHARACTERS, SECONDS, KEPT = 2, 300, 20, 5_000
@@ -32,18 +33,34 @@ def wordings(workspace: Workspace, question: str) -> list[str]:
         raise Unavailable("no model is set up; set OPENAI_API_KEY, OPENAI_BASE_URL or MEMORY_LLM_COMMAND")
     question = secrets.redact(question)
     key = digest(INSTRUCTIONS, chosen.destination(), chosen.name, normalise(question))
-    file = files.inside(workspace.root, ".memory/wordings.sqlite")
-    with workspace.lock("wordings"):
-        db = open_cache(file, "CREATE TABLE wordings (key TEXT UNIQUE, found TEXT)")
-    with closing(db):
-        with suppress(sqlite3.DatabaseError, ValueError):
-            if row := db.execute("SELECT found FROM wordings WHERE key = ?", (key,)).fetchone():
-                return list(json.loads(row[0]))
-        found = _ask(chosen, question)
-        with suppress(sqlite3.DatabaseError), db:
+    with suppress(ValueError), _kept(workspace) as db:
+        if db and (row := db.execute("SELECT found FROM wordings WHERE key = ?", (key,)).fetchone()):
+            return list(json.loads(row[0]))
+    found = _ask(chosen, question)
+    with _kept(workspace) as db:
+        if db:
             added = db.execute("INSERT OR REPLACE INTO wordings VALUES (?, ?)", (key, json.dumps(found)))
             db.execute("DELETE FROM wordings WHERE rowid <= ?", ((added.lastrowid or 0) - KEPT,))
-        return found
+    return found
+
+
+@contextmanager
+def _kept(workspace: Workspace) -> Iterator[Cache | None]:
+    """A query goes on without it where it is damaged or cannot be written."""
+    file, db = files.inside(workspace.root, ".memory/wordings.sqlite"), None
+    with workspace.lock("wordings"):
+        with suppress(sqlite3.DatabaseError, OSError):
+            db = database.open_cache(file, "CREATE TABLE wordings (key TEXT UNIQUE, found TEXT)")
+        if db is None:
+            yield None
+            return
+        try:
+            with closing(db), db:
+                yield db
+        except sqlite3.DatabaseError as error:
+            if database.is_damage(error):
+                with suppress(OSError):
+                    database.discard(file)
 
 
 def _ask(chosen: settings.ModelSettings, question: str) -> list[str]:

@@ -14,6 +14,7 @@ from gitmem.store.database import Cache
 from gitmem.store.workspace import Workspace
 
 FILE = "access.sqlite"
+WAIT_SECONDS = 5
 _SCHEMA = """CREATE TABLE IF NOT EXISTS access_metrics
     (entry_key TEXT PRIMARY KEY, access_count INTEGER NOT NULL DEFAULT 0, last_accessed TEXT)"""
 _IMPORTED = "CREATE TABLE IF NOT EXISTS imported (entry_key TEXT PRIMARY KEY, access_count INTEGER)"
@@ -21,7 +22,7 @@ _IMPORTED = "CREATE TABLE IF NOT EXISTS imported (entry_key TEXT PRIMARY KEY, ac
 
 class _Table:
     def __init__(self, workspace: Workspace) -> None:
-        self.db = sqlite3.connect(files.inside(workspace.state, FILE), factory=Cache, timeout=5)
+        self.db = sqlite3.connect(files.inside(workspace.state, FILE), factory=Cache, timeout=WAIT_SECONDS)
         try:
             self.db.execute("PRAGMA synchronous = OFF")  # waiting for the disk would be up to a third of a search
             self.db.execute(_SCHEMA)
@@ -95,7 +96,7 @@ def fault(workspace: Workspace) -> str | None:
     file = files.inside(workspace.state, FILE)
     if (found := database.fault_in(file)) or not file.exists():
         return found
-    with closing(sqlite3.connect(file, timeout=5)) as db:
+    with closing(sqlite3.connect(file, timeout=WAIT_SECONDS)) as db:
         columns = [row[1] for row in db.execute("PRAGMA table_info(access_metrics)")]
     return None if columns[:3] in ([], ["entry_key", "access_count", "last_accessed"]) else "it has other columns"
 

@@ -21,7 +21,8 @@ _REMEMBERED = ("replies", "wordings")  # a model's answers, which are asked for 
 def check(workspace: Workspace) -> Result:
     summary, problems = recovery.with_catalog(workspace, _survey, thorough=True)
     health.follow_head(workspace)
-    unread = (Finding(problem) for problem in problems if not problem.path.startswith(LEDGER))
+    # The ledger and credentials have checks of their own.
+    unread = (Finding(p) for p in problems if not (p.path.startswith(LEDGER) or "like a credential" in p.message))
     return summary, [*_damage(workspace), *map(Finding, workspace.settings.problems), *unread]
 
 

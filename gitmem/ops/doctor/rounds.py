@@ -1,9 +1,9 @@
 """Running every check, and the repairs that are safe."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 
 from gitmem.core.problems import GitmemError, Problem
+from gitmem.core.records import record
 from gitmem.ops.doctor import bank, caches, credentials, models, nightly, repository
 from gitmem.ops.doctor.findings import Finding, Result, found
 from gitmem.store.workspace import Workspace
@@ -21,12 +21,18 @@ CHECKS: dict[str, Callable[[Workspace], Result]] = {
 }
 
 
-@dataclass(frozen=True)
-class Ailment(Problem):
+@record
+class Ailment:
+    path: str
+    line: int | None
+    message: str
     fixable: bool  # by `--fix`
 
+    def __str__(self) -> str:
+        return str(Problem(self.path, self.line, self.message))
 
-@dataclass(frozen=True)
+
+@record
 class Check:
     name: str
     summary: str
@@ -34,7 +40,7 @@ class Check:
     fixed: tuple[Problem, ...]
 
 
-@dataclass(frozen=True)
+@record
 class Diagnosis:
     ok: bool  # no problem is left
     checks: tuple[Check, ...]
