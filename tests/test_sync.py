@@ -208,6 +208,42 @@ def test_a_line_is_corrected_though_the_version_that_was_read_is_gone(one, two, 
     assert "corrected 1" in shallow.commit()
 
 
+def test_a_rebased_line_that_is_reworded_without_hooks_corrects_its_entry(one, two):
+    put(one, 5, "Fact: From one.")
+    sync(one)
+    put(two, 5, "Fact: The staging database is on port 5433.")
+    two.git("pull", "-q", "--rebase")
+    two.edit(NOTE, "5433", "5434")
+    bare_commit(two)
+    two.git(*NO_HOOKS, "push", "-q")
+    done = sync(one).report
+    assert ([entry.text[-5:] for entry in done.corrected], done.learned) == (["5434."], ())
+
+
+@pytest.mark.parametrize(
+    ("fate", "wanted"),
+    [
+        ("", [("5434.", "active")]),
+        ("edited", [("5433!", "active")]),
+        ("retracted", [("5433.", "retracted")]),
+        ("deleted", []),
+    ],
+)
+def test_two_clones_extract_one_line_before_and_after_it_is_reworded(one, two, fate, wanted):
+    put(two, 5, "Fact(port): The staging database is on port 5433.", read=False)
+    two.git(*NO_HOOKS, "push", "-q")
+    (entry,) = sync(one).report.learned
+    if fate == "retracted":
+        one.memory.retract(entry.id)
+    elif fate:
+        one.edit(entry.path, "5433.", "5433!") if fate == "edited" else one.git("rm", "-q", entry.path)
+        bare_commit(one)
+    two.edit(NOTE, "5433", "5434")
+    put(two, 6, "Chatter.")
+    sync(one, two)
+    assert [(text[-5:], status) for text, status in two.states()[1:]] == wanted
+
+
 def test_sides_that_have_merged_each_other_crosswise(one, two):
     put(one, 2, "Fact(a): From one.")
     put(two, 3, "Fact(b): From two.")

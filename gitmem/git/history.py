@@ -38,6 +38,12 @@ def left_behind(repo: Repo, old: str, new: str) -> list[str]:
     return repo.run("rev-list", f"{new}..{old}").split()
 
 
+def versions(repo: Repo, commit: str, path: str, limit: int) -> Iterator[str]:
+    """The blobs that a file has had, the newest first."""
+    shas = repo.run("rev-list", "--topo-order", f"--max-count={limit}", commit, "--", path).split()
+    return (blob for sha in shas if (blob := repo.blobs(sha, [path]).get(path)))
+
+
 def line_days(repo: Repo, commit: str, path: str) -> dict[bytes, str]:
     """For each line of a file, by its stripped content, the author's day of the commit that brought it."""
     out = repo.run("blame", "--line-porcelain", "-w", "--no-textconv", "--ignore-revs-file=", commit, "--", path)

@@ -6,6 +6,7 @@ commit that deletes an entry says so in the ledger, and a revert takes that back
 
 from collections.abc import Iterable
 
+from gitmem.core.entry import Entry
 from gitmem.core.ledger import Pair
 from gitmem.ops.learning import chains
 from gitmem.store.draft import Draft
@@ -15,6 +16,13 @@ def record(draft: Draft, ids: Iterable[str]) -> None:
     for entry_id in ids:
         if not _standing(draft, entry_id):
             draft.record(Pair("deleted", entry_id, str(len(draft.ledger.paired(entry_id, "deleted")) + 1)))
+
+
+def repeat(draft: Draft, copy: Entry) -> None:
+    """Another clone has made this of the same line as a deleted entry."""
+    draft.remove(copy)
+    chains.close_gaps(draft, {copy.id: copy})
+    record(draft, [copy.id])
 
 
 def cancel(draft: Draft, entry_id: str) -> None:

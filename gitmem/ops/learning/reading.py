@@ -104,7 +104,7 @@ class _NoteReader:
         draft.problems += self._new_problems(old_note)
         old, new = old_note.statements() if old_note else {}, note.statements()
         if fork or (self.last and not old and self.committed.workspace.repo.read(self.last.blob) is None):
-            old, pairs = forks.compare(draft, fork or readings[-1:], self.version, new)
+            old, pairs = forks.join(draft, fork or readings[-1:], new)
             known = draft.ledger.by_key({*old, *new})
         else:
             known = draft.ledger.by_key({*old, *new})
