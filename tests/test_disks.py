@@ -96,3 +96,15 @@ def test_a_busy_access_table_is_not_set_aside(ws, monkeypatch):
         db.execute("BEGIN EXCLUSIVE")
         assert ws.found("port", count_access=True) == [OLD]
     assert "locked" in ws.warnings[-1] and not list(ws.root.glob(".memory/*damaged*"))
+
+
+@needs_mounts
+def test_vectors_outlast_a_full_disk_and_serve_on_a_read_only_one(disk, endpoint):
+    disk.gitmem("embed")
+    disk.day(2, "Fact: The hound barks.")
+    disk.gitmem("list")
+    with disk.full():
+        assert "the vectors in .memory/ cannot be written" in disk.gitmem("embed", ok=False).stderr
+    disk.make_read_only()
+    assert "is read-only" in disk.gitmem("embed", ok=False).stderr
+    assert OLD in disk.gitmem("vsearch", "port").stdout

@@ -58,8 +58,10 @@ def test_a_lock_stays_unless_its_holder_is_certainly_dead(ws, monkeypatch):
     sees_all(monkeypatch, True)
     with open(lock):
         assert is_refused()
-    with subprocess.Popen(["git", "hash-object", "--stdin"], cwd=ws.root, stdin=subprocess.PIPE, stdout=-1):
-        assert is_refused()
+    ws.git("worktree", "add", "-q", "../linked")
+    for folder, options in (("work", []), ("linked", []), (".", ["--git-dir=work/.git"])):
+        with subprocess.Popen(["git", *options, "hash-object", "--stdin"], cwd=ws.root.parent / folder, stdin=-1):
+            assert is_refused()
     sees_all(monkeypatch, False)
     os.utime(lock, (processes.boot_time() - 5,) * 2)
     assert ws.memory.add("It goes on.", kind="fact")[1].commit and not ws.status()

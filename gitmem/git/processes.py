@@ -1,6 +1,7 @@
 """Other processes: which `git commit` runs a hook, whether it still runs, and who may be holding one of git's locks."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
@@ -38,7 +39,8 @@ def may_hold(repo: Repo, lock: Path) -> list[int]:
     """Those that have the lock open, and every git at work here, since git closes a lock that it still holds."""
     if not (PROC / "self").exists():
         return _any_git()
-    return [int(entry.name) for entry in PROC.iterdir() if entry.name.isdecimal() and _may_hold(entry, repo, lock)]
+    places, found = _places(repo), (entry for entry in PROC.iterdir() if entry.name.isdecimal())
+    return [int(entry.name) for entry in found if _may_hold(entry, places, lock)]
 
 
 def sees_all_users_of(file: os.stat_result) -> bool:
@@ -52,7 +54,17 @@ def boot_time() -> float:
     return 0
 
 
-def _may_hold(process: Path, repo: Repo, lock: Path) -> bool:
+def _places(repo: Repo) -> list[Path]:
+    """Where a git at work on this repository is. One in another worktree can lock this one's branch."""
+    common = repo.common_dir.resolve()
+    places = [repo.root.resolve(), common, *([common.parent] if common.name == ".git" else [])]
+    for pointer in common.glob("worktrees/*/gitdir"):
+        with suppress(OSError):
+            places.append((pointer.parent / os.fsdecode(pointer.read_bytes().strip())).parent.resolve(strict=True))
+    return places
+
+
+def _may_hold(process: Path, places: list[Path], lock: Path) -> bool:
     if not (found := _stat(int(process.name))):
         return False
     if not (found[0] == "git" or found[0].startswith("git-")):
@@ -61,11 +73,13 @@ def _may_hold(process: Path, repo: Repo, lock: Path) -> bool:
         words = (process / "cmdline").read_bytes().split(b"\0")
         if _is_lockless(words[1:]):
             return False
-        places = [repo.root.resolve(), repo.common_dir.resolve()]
-        told = b"\0".join([*words, (process / "environ").read_bytes()])
-        if bytes(places[1]) in told or any(map((process / "cwd").readlink().is_relative_to, places)):
-            return True
-        return any(map((process / "cwd").samefile, places))  # a container has other paths for them
+        told = b"\0".join([b"", *words, (process / "environ").read_bytes()])
+        named = re.findall(rb"\0(?:GIT_DIR=|--git-dir[=\0])([^\0]+)", told)
+        for path in (process / "cwd", *(process / "cwd" / os.fsdecode(name) for name in named)):
+            # A container has other paths for the same folders.
+            if any(map(path.resolve().is_relative_to, places)) or (path.exists() and any(map(path.samefile, places))):
+                return True
+        return False
     except PermissionError:  # it is another user's, and could be anywhere
         return True
     except OSError:

@@ -1,12 +1,13 @@
 """`embed`: fetching the models, and giving a vector to each passage that has none."""
 
+import sqlite3
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
 from gitmem.core import passages
-from gitmem.core.problems import check_limit
+from gitmem.core.problems import GitmemError, check_limit
 from gitmem.core.text import count, shorten
 from gitmem.index.passages import Passages
 from gitmem.index.recovery import with_catalog
@@ -37,6 +38,7 @@ class Embedding:
 
 def embed(workspace: Workspace, model: str | None, limit: int | None, *, force: bool) -> Embedding:
     check_limit(limit)
+    workspace.require_writable()
     found, reranker = embedders.candidates(workspace, model), embedders.reranker()
     with workspace.lock("embed"):
         for embedder in found:
@@ -67,7 +69,7 @@ def top_up(workspace: Workspace, limit: int, *, use_endpoint: bool = False) -> t
     """
     runs = []
     for embedder, _ in embedders.with_vectors(workspace, embedders.candidates(workspace)):
-        if shelf.is_installed() if embedder.is_local else use_endpoint:
+        if (shelf.is_installed() if embedder.is_local else use_endpoint) and not workspace.obstacle():
             with suppress(BlockingIOError), workspace.lock("embed", wait=False):
                 runs.append(_fill(workspace, embedder, limit))
     return (sum(run[0] for run in runs), sum(run[2] for run in runs)) if runs else None
@@ -104,16 +106,25 @@ def _fetch_reranker(workspace: Workspace, source: shelf.Source | None) -> str | 
     return source.name
 
 
+@contextmanager
+def _writing(workspace: Workspace, identity: str) -> Iterator[Vectors]:
+    try:
+        with vectors.opened(workspace, identity) as stored:
+            yield stored
+    except sqlite3.OperationalError as error:  # the disk is full, or the file busy
+        raise GitmemError(f"the vectors in .memory/ cannot be written: {error}; those so far are kept") from error
+
+
 def _fill(workspace: Workspace, embedder: Embedder, limit: int | None) -> tuple[int, int, int]:
     identity = embedder.identity() or ""
     try:
-        with vectors.opened(workspace, identity) as stored:
+        with _writing(workspace, identity) as stored:
             stored.check()
             return _fill_in(workspace, stored, embedder, limit)
     except Damaged:
         workspace.warn("the vectors in .memory/ were damaged, and are made again")
         vectors.delete(workspace, identity)
-    with vectors.opened(workspace, identity) as stored:
+    with _writing(workspace, identity) as stored:
         return _fill_in(workspace, stored, embedder, limit)
 
 
