@@ -12,6 +12,7 @@ from gitmem.hosts.plan import Options, Request, Target
 from gitmem.ops import opening, setup, transcripts
 from gitmem.ops.wiring import applying, diffs, launcher, merging, places, receipts
 from gitmem.ops.wiring.applying import Edit
+from gitmem.store.workspace import read_settings
 
 _PLANS = {host.NAME: host.plan for host in (claude_code, openclaw, codex, cursor)}
 
@@ -52,6 +53,8 @@ def run(
         is_new = not undo and places.workspace(request.memory) is None
         if is_new and request.memory == Path.home().resolve():
             raise GitmemError("there is no workspace here; name a folder for one, as in: gitmem -C ~/memory setup")
+        if not (undo or is_new):
+            read_settings(request.memory)  # which refuses a newer format
         scope = None if request.options.user else request.project
         owner = receipts.owner(host, scope)
         plan = _PLANS[host](request)
