@@ -36,6 +36,10 @@ def merged(path, *versions, unedited=()):
         ("- x\n", "- x\n## Call\n- a\n", "- x\n- b\n", "- x\n- b\n\n## Call\n- a\n"),
         ("- x\n", "- x\nOne.\n", "- x\nTwo.\n", "- x\nOne.\n\nTwo.\n"),
         ("- x\n- y\n- z\n", "- X\n- y\n- z\n", "- x\n- y\n- z\n- b\n", "- X\n- y\n- z\n- b\n"),
+        ("- x\n- z\n", "- x\n- a\n- z\n", "- x\n- b\n- z\n", "- x\n- a\n- b\n- z\n"),  # as earlier merges leave it
+        ("~~~\nz\n~~~\n", *(f"~~~\n{x}\n~~~\n~~~\nz\n~~~\n" for x in ("a", "b", "a\n~~~\n\n~~~\nb"))),
+        ("---\na: 1\n---\n", "---\na: 1\nb: 1\n---\n", "---\na: 1\nb: 2\n---\n", None),
+        ("```\nx\n```\n", "```\nx\na\n```\n", "```\nx\nb\n```\n", None),
         ("- x\n", "- X\n", "- Y\n", None),
         ("- x\n", "- X\n- a\n", "- x\n- b\n", None),  # a union would bring the corrected line back
         ("", "```\na\n", "```\nb\n", None),

@@ -78,9 +78,10 @@ def _joined(
     head = max(heads, key=len)
     if base not in heads and heads[0] != heads[1]:
         merged = by_line(*("\n".join([*lines, ""]).encode("utf-8", "surrogatepass") for lines in (base, *heads)))
-        if not merged.clean:
+        if merged.clean:
+            head = _lines(merged.data.decode("utf-8", "surrogatepass"))
+        elif not (head := _woven(base, *heads)):
             return None
-        head = _lines(merged.data.decode("utf-8", "surrogatepass"))
     if heads[0] == base != heads[1]:
         tails = tails[::-1]  # where the base ends in that side is only a guess, so nothing is put there
     options = [option for first, second in (tails, tails[::-1]) if (option := _in_turn(head, first, second))]
@@ -96,6 +97,35 @@ def _end_of(base: Sequence[str], side: Sequence[str]) -> int | None:
         except ValueError:
             return None
     return at
+
+
+def _woven(base: list[str], first: list[str], second: list[str]) -> list[str]:
+    """Earlier merges have put lines of each side at one place. Nothing, if that is in frontmatter or a fence."""
+    contexts, frontmatter = _contexts(base, _Context()), header.closing_line(base) or -1
+    gaps, lines = [_gaps(base, side, contexts) for side in (first, second)], []
+    for at, (line, one, other) in enumerate(zip([*base, None], *gaps, strict=True)):
+        if not (one and other):
+            lines += one or other
+        elif at > frontmatter and not contexts[at].awaited and (both := _in_turn(lines, one, other)):
+            lines = both[1]
+        else:
+            return []
+        lines += [] if line is None else [line]
+    return lines
+
+
+def _gaps(base: list[str], side: list[str], contexts: list[_Context]) -> list[list[str]]:
+    """What a side has before each line of the base, and after the last."""
+    gaps: list[list[str]] = [[]]
+    for line in side:
+        if len(gaps) <= len(base) and line == base[len(gaps) - 1]:
+            gaps.append([])
+        else:
+            gaps[-1].append(line)
+    for at in range(len(base), 0, -1):  # a new fence before an old one starts with the same line
+        if contexts[at].awaited and gaps[at][-1:] == [base[at - 1]]:
+            gaps[at - 1], gaps[at] = [*gaps[at - 1], base[at - 1], *gaps[at][:-1]], []
+    return gaps
 
 
 def _in_turn(head: list[str], first: list[str], second: list[str]) -> tuple[bool, list[str]] | None:
