@@ -8,6 +8,7 @@ from gitmem import Diff, Entry
 from gitmem.cli import as_json as json_output
 from gitmem.cli import as_text
 from gitmem.cli.options import Command, json_option, memory, terminal
+from gitmem.cli.printing import style
 from gitmem.core.entry import CONTENT_FIELDS
 from gitmem.core.text import printable, shorten
 
@@ -43,14 +44,14 @@ def _lines(found: Diff) -> Iterator[str]:
         for name in CONTENT_FIELDS:
             if (value := getattr(before, name)) != getattr(entry, name):
                 shown = ", ".join(value) if isinstance(value, tuple) else "" if value is None else str(value)
-                yield click.style(f"      was {name}: {_short(shown) or '(empty)'}", dim=True)
+                yield style(f"      was {name}: {_short(shown) or '(empty)'}", dim=True)
     for verb in ("restored", "retracted", "expired", "deleted"):
         yield from (_row(verb, entry) for entry in getattr(found, verb))
 
 
 def _row(verb: str, entry: Entry) -> str:
-    name = click.style(entry.id.removeprefix("entry:")[:8], fg="cyan")
-    subject = click.style(_short(entry.subject), bold=True)
+    name = style(entry.id.removeprefix("entry:")[:8], fg="cyan")
+    subject = style(_short(entry.subject), bold=True)
     return f"{verb:<9} {name}  {(entry.valid_from or 'uncommitted')[:10]}  {subject}  {_short(entry.text)}"
 
 

@@ -7,6 +7,7 @@ import click
 from gitmem.cli import as_json as json_output
 from gitmem.cli.as_text import dim, line
 from gitmem.cli.options import Command, directory, json_option, terminal
+from gitmem.cli.printing import style
 from gitmem.core.text import count
 from gitmem.ops import transcripts as use_case
 
@@ -39,9 +40,7 @@ def transcripts(add: str | None, remove: str | None, project: str | None, path: 
         return
     for source in found:
         state = f"{count(source.added, 'new turn')}" if source.followed else "flushes only"
-        click.echo(
-            f"{click.style(source.host, bold=True)}  {count(source.files, 'file')}, {state}  {dim(source.folder)}"
-        )
+        click.echo(f"{style(source.host, bold=True)}  {count(source.files, 'file')}, {state}  {dim(source.folder)}")
         if source.followed and not source.files:
             terminal().warn(line(f"{source.folder} has no conversations yet; if it should, see --project and --path"))
     if not found:

@@ -5,6 +5,7 @@ import click
 from gitmem.cli import as_json as json_output
 from gitmem.cli.as_text import dim, line
 from gitmem.cli.options import Command, directory, json_option, limit_option, memory
+from gitmem.cli.printing import style
 from gitmem.core.text import count
 
 _MODES = ("search", "vsearch", "query")
@@ -45,9 +46,7 @@ def collections(as_json: bool) -> None:
         return
     for one in found:
         mark = "  [authoritative]" if one.authoritative else ""
-        click.echo(
-            f"{click.style(one.name, bold=True)}  {count(one.files, 'file')}{mark}  {dim(' '.join(one.patterns))}"
-        )
+        click.echo(f"{style(one.name, bold=True)}  {count(one.files, 'file')}{mark}  {dim(' '.join(one.patterns))}")
         for description in filter(None, (one.context or "").split("\n")):
             click.echo(f"    {line(description)}")
 

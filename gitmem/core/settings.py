@@ -11,6 +11,7 @@ from gitmem.core.toml import Table
 SETTINGS = ".gitmem.toml"
 FORMAT = 1
 ROOTS = ("bank/entries", "bank/ledger")
+NOTE_GLOBS = ("**/*.[mM][dD]", "**/*.[mM][aA][rR][kK][dD][oO][wW][nN]")  # for git, as `Settings.role` has it
 FUSIONS = ("signals", "rrf", "weighted")
 REFUSALS = ("never", "push", "commit")  # `hooks/run` reads these too
 Role = Literal["note", "entry", "ledger"]

@@ -1,4 +1,4 @@
-"""Reading and replacing files that belong to a host, so that all but the edit stays as it was."""
+"""Reading files that belong to a host, so that they can be written back with all but an edit as it was."""
 
 import os
 from collections.abc import Iterator
@@ -45,23 +45,6 @@ def read(path: Path) -> Content:
         raise Unreadable(data.count(b"\n", 0, error.start) + 1, "not valid UTF-8; save it as UTF-8") from None
     newline = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
     return Content(data, text.removeprefix(_MARK).replace(newline, "\n"), _MARK * text.startswith(_MARK), newline)
-
-
-def replace(path: Path, data: bytes | None, mode: int) -> None:
-    """All or nothing, and at no moment more readable than the file was. `mode` is for a new file."""
-    if data is None:
-        path.unlink(missing_ok=True)
-        return
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".gitmem-{os.getpid()}.tmp")
-    try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
-            if path.exists():
-                draft.chmod(path.stat().st_mode)
-            stream.write(data)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
 
 
 @contextmanager

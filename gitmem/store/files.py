@@ -35,8 +35,8 @@ def read(file: Path | str) -> bytes | None:
         raise Unreadable(None, f"cannot be read: {error.strerror}") from None
 
 
-def write(file: Path, data: bytes) -> None:
-    """All or nothing: a reader never sees half a file.
+def write(file: Path, data: bytes, mode: int = 0o666) -> None:
+    """All or nothing, and at no moment more readable than the file was. `mode` is for a new file.
 
     In a workspace it is drafted in `.memory/`, so that a kill leaves nothing behind that git would see.
     """
@@ -45,17 +45,18 @@ def write(file: Path, data: bytes) -> None:
         for folder in file.parents:
             if os.path.isfile(f"{folder}/.memory/.gitignore") and not os.path.islink(f"{folder}/.memory"):
                 with suppress(OSError):  # it may be on another disk
-                    return _write_through(folder / ".memory", file, data)
+                    return _write_through(folder / ".memory", file, data, mode)
                 break
-        _write_through(file.parent, file, data)
+        _write_through(file.parent, file, data, mode)
 
 
-def _write_through(folder: Path, file: Path, data: bytes) -> None:
+def _write_through(folder: Path, file: Path, data: bytes, mode: int) -> None:
     draft = folder / DRAFTS.replace("*", os.urandom(6).hex())
     try:
-        draft.write_bytes(data)
-        if file.exists():
-            draft.chmod(file.stat().st_mode)
+        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as stream:
+            if file.exists():
+                draft.chmod(file.stat().st_mode)
+            stream.write(data)
         draft.replace(file)
     except BaseException:
         with suppress(OSError):

@@ -189,7 +189,7 @@ class Workspace:
 
         prefix, *folders = (re.sub(r"([*?\[\\])", r"\\\1", path) for path in (self.prefix, *self.settings.notes))
         paths = [SETTINGS, "MEMORY.md", "bank/entries/**"]
-        paths += [f"{folder and folder + '/'}**/*.{end}" for folder in folders for end in ("[mM][dD]", "markdown")]
+        paths += [f"{folder and folder + '/'}{glob}" for folder in folders for glob in settings.NOTE_GLOBS]
         files.write(self.state / "hook-paths", os.fsencode("".join(f":(glob){prefix}{path}\n" for path in paths)))
         driver.follow(self.repo, self.name, self.settings.notes)
 

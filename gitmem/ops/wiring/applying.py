@@ -8,6 +8,7 @@ from pathlib import Path
 from gitmem.core.problems import Unreadable
 from gitmem.core.records import record
 from gitmem.hosts import files
+from gitmem.store.files import write
 
 
 @record
@@ -44,15 +45,22 @@ def applied(edits: list[Edit]) -> Iterator[None]:
             with files.naming(edit.file):
                 if files.raw(edit.file) != edit.before:  # a running host rewrites its settings
                     raise Unreadable(None, "was written to just now, so run setup again")
-            files.replace(edit.file, edit.after, edit.mode)
+            _put(edit, edit.after)
             done.append(edit)
         yield
     except BaseException:
         for edit in reversed(done):
-            files.replace(edit.file, edit.before, edit.mode)
+            _put(edit, edit.before)
         _remove_if_empty(made)
         raise
     _remove_if_empty([folder for edit in edits for folder in edit.vacated])
+
+
+def _put(edit: Edit, data: bytes | None) -> None:
+    if data is None:
+        edit.file.unlink(missing_ok=True)
+    else:
+        write(edit.file, data, edit.mode)
 
 
 def _remove_if_empty(folders: list[str]) -> None:
