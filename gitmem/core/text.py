@@ -20,18 +20,16 @@ _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff
 
 
 def digest(*parts: object, size: int = 16) -> str:
-    return _sha256()("\0".join(map(str, parts)).encode("utf-8", "surrogatepass")).hexdigest()[:size]
+    return hasher("sha256")("\0".join(map(str, parts)).encode("utf-8", "surrogatepass")).hexdigest()[:size]
 
 
 @cache
-def _sha256() -> "Callable[[bytes], HASH]":
+def hasher(name: str) -> "Callable[[bytes], HASH]":
     """Python's own is as quick for a line of text, and loading OpenSSL would be a twentieth of a search."""
-    for name in ("_sha256", "_sha2"):
-        with suppress(ImportError):
-            return cast("Callable[[bytes], HASH]", import_module(name).sha256)
-    from hashlib import sha256
-
-    return sha256
+    for module in (f"_{name}", "_sha2"):
+        with suppress(ImportError, AttributeError):
+            return cast("Callable[[bytes], HASH]", getattr(import_module(module), name))
+    return cast("Callable[[bytes], HASH]", getattr(import_module("hashlib"), name))
 
 
 def one_line(text: str) -> str:

@@ -6,7 +6,7 @@ hook's git calls together. What they do not need is in `commits.py`, on GitPytho
 
 import os
 import re
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Generator, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
@@ -67,6 +67,7 @@ class Repo:
         shared = self.git_dir / "commondir"
         self.common_dir = self.git_dir / os.fsdecode(shared.read_bytes()).strip() if shared.exists() else self.git_dir
         self._reader: Process | None = None
+        self._foreseen: dict[tuple[str, ...], Process] = {}
 
     def __enter__(self) -> Self:
         return self
@@ -87,12 +88,9 @@ class Repo:
     def run(
         self, *args: str, stdin: bytes = b"", env: Mapping[str, str] | None = None, allow: Sequence[int] = ()
     ) -> str:
-        return self._output(args[0], self._start(args, stdin, env), allow)
-
-    def _output(self, command: str, process: "Process", allow: Sequence[int] = ()) -> str:
-        code, out, err = process.finish()
+        code, out, err = (self._foreseen.pop(args, None) or self._start(args, stdin, env)).finish()
         if code and code not in allow:
-            raise self._failure(command, code, os.fsdecode(err))
+            raise self._failure(args[0], code, os.fsdecode(err))
         return out.decode("utf-8", "surrogateescape")
 
     def _failure(self, command: str, code: int, said: str) -> GitError:
@@ -104,6 +102,8 @@ class Repo:
         return GitError(f"git {command} failed: {next(iter(said.strip().splitlines()), ending)}")
 
     def close(self) -> None:
+        while self._foreseen:
+            self._foreseen.popitem()[1].kill()
         if reader := self._reader:
             self._reader = None
             reader.kill()
@@ -163,6 +163,12 @@ class Repo:
         """Store blobs, and return their ids."""
         if not contents:
             return []
+        from gitmem.git import packs
+
+        if len(contents) < packs.FEW and (head := self.head()):
+            pack, ids = packs.of_blobs(contents, len(head))
+            self.run("unpack-objects", "-q", stdin=pack)
+            return ids
         script = b"".join(
             b"blob\nmark :%d\ndata %d\n%s\nget-mark :%d\n" % (n, len(data), data, n)
             for n, data in enumerate(contents, 1)
@@ -171,21 +177,28 @@ class Repo:
 
     def diff(self, old: str | None, new: str | None, paths: Sequence[str], *, moves: bool = False) -> list[Change]:
         """What differs between two commits or trees. None is the empty tree."""
-        return self._diff("diff-tree", ["-r", old or self._empty(), new or self._empty()], paths, moves)()
+        return _changes(self.run(*self._diff(old, new, paths, moves)))
 
     def staged(self, head: str | None, paths: Sequence[str]) -> list[Change]:
-        return self.ask_staged(head, paths)()
+        return _changes(self.run(*self._staged(head, paths)))
 
-    def ask_staged(self, head: str | None, paths: Sequence[str]) -> Callable[[], list[Change]]:
-        """git works until the result is called for, which it must be."""
-        return self._diff("diff-index", ["--cached", "--ita-invisible-in-index", head or self._empty()], paths, True)
+    def foresee(self, old: str | None, head: str | None, paths: Sequence[str]) -> None:
+        """Let git work on `staged`, and on the `diff` from `old` to `head`, until they are asked for."""
+        for args in [
+            self._staged(head, paths),
+            *([self._diff(old, head, paths, False)] if old and old != head else []),
+        ]:
+            self._foreseen[args] = self._start(args, b"")
+
+    def _diff(self, old: str | None, new: str | None, paths: Sequence[str], moves: bool) -> tuple[str, ...]:
+        sides = old or self._empty(), new or self._empty()
+        return "diff-tree", "-z", "-M" if moves else "--no-renames", "-r", *sides, "--", *paths
+
+    def _staged(self, head: str | None, paths: Sequence[str]) -> tuple[str, ...]:
+        return "diff-index", "-z", "-M", "--cached", "--ita-invisible-in-index", head or self._empty(), "--", *paths
 
     def _empty(self) -> str:
         return self.run("hash-object", "-t", "tree", "--stdin").strip()
-
-    def _diff(self, command: str, sides: list[str], paths: Sequence[str], moves: bool) -> Callable[[], list[Change]]:
-        process = self._start([command, "-z", "-M" if moves else "--no-renames", *sides, "--", *paths], b"")
-        return lambda: _changes(self._output(command, process))
 
     def blobs(self, commit: str | None, paths: Sequence[str]) -> dict[str, str]:
         """The blob at each of these paths in a commit, or in the index for None."""

@@ -50,6 +50,8 @@ class Committed:
                     pass
             self.db.remember("commit", self.commit)
             self.db.commit()
+        # What comes now is a draft, which is rolled back and so need not reach the disk.
+        self.db.executescript("PRAGMA journal_mode = MEMORY; PRAGMA cache_spill = OFF")
 
     def take(self, changes: list[Change]) -> tuple[list[NoteVersion], list[Edit]]:
         """Apply changes. Returns the notes among them, and each entry file before and after."""

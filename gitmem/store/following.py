@@ -1,6 +1,8 @@
 """Getting at a cache that is up to date, whatever state its file and its disk are in."""
 
+import sqlite3
 from collections.abc import Callable
+from contextlib import closing, suppress
 from typing import Protocol, TypeVar
 
 from gitmem.core.problems import GitmemError
@@ -39,6 +41,15 @@ def caught_up(
         database.discard(workspace.local / f"{name}.sqlite")
 
     return mending(workspace, name, attempt, start_afresh, wait=wait)
+
+
+def last_commit(workspace: Workspace, name: str) -> str | None:
+    """A guess at where a cache stands, taken without its lock."""
+    with suppress(sqlite3.Error, OSError, GitmemError):
+        place = f"{workspace.local.as_uri()}/{name}.sqlite?mode=ro"
+        with closing(sqlite3.connect(place, factory=database.Cache, timeout=0, uri=True)) as db:
+            return found if (found := str(db.recall("commit"))).isalnum() and len(found) >= 40 else None
+    return None
 
 
 def mending(

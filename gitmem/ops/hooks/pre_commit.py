@@ -4,7 +4,7 @@ from pathlib import Path
 
 from gitmem.core.problems import Progress, Warn
 from gitmem.git.repo import Repo
-from gitmem.store import landing
+from gitmem.store import following, landing
 from gitmem.store.workspace import Listener, hooked_workspaces
 
 
@@ -12,11 +12,11 @@ def run(root: Path, warn: Warn, progress: Progress) -> None:
     with Repo(root, in_hook=True) as repo, landing.before_commit(repo, warn) as entry:
         merging = repo.unfinished() == "merge"  # `git log -S` does not look into a merge commit
         for workspace in [] if merging else hooked_workspaces(repo, Listener(warn, progress)):
-            answer = repo.ask_staged(entry.head, workspace.pathspecs())
+            repo.foresee(following.last_commit(workspace, "committed"), entry.head, workspace.pathspecs())
             from gitmem.ops.hooks import staged_notes  # here, so that git works meanwhile
 
             workspace.tell_hooks()
             entry.summaries[workspace.name] = ""
-            if staged := answer():
+            if staged := repo.staged(entry.head, workspace.pathspecs()):
                 changes, entry.summaries[workspace.name] = staged_notes.learn(workspace, entry.head, staged)
                 entry.changes.extend(changes)
