@@ -44,10 +44,14 @@ def note(workspace: Workspace, text: str) -> tuple[str, Report]:
     with writing.turn(workspace):
         file = files.inside(workspace.root, path)
         try:
-            data = _appended(files.read(file) or f"# {day}\n\n".encode(), text)
+            old = files.read(file)
+            data = _appended(old or f"# {day}\n\n".encode(), text)
         except Unreadable as error:
             raise GitmemError(str(error.at(path))) from None
-        files.write(file, data)
+        if old:
+            files.append(file, data[len(old) :])
+        else:
+            files.write(file, data)
         if obstacle := repo.unfinished():
             workspace.warn(f"{path} is written but not committed, because a {obstacle} is in progress")
             return path, Report()
