@@ -244,6 +244,16 @@ def test_two_clones_extract_one_line_before_and_after_it_is_reworded(one, two, f
     assert [(text[-5:], status) for text, status in two.states()[1:]] == wanted
 
 
+def test_a_line_that_one_clone_removed_is_not_corrected_into_one_that_another_added(one, two):
+    put(one, 5, "Fact(city): Porto.", "Chatter.")
+    one.edit(NOTE, "- Fact(city): Porto.\n", "")
+    put(one, 6, "More chatter.")
+    put(two, 5, "Small talk.")
+    put(two, 5, "Fact(city): We have moved to Ghent.", read=False)
+    sync(one, two)
+    assert [text for text, _ in two.states()[1:]] == ["Porto.", "We have moved to Ghent."]
+
+
 def test_sides_that_have_merged_each_other_crosswise(one, two):
     put(one, 2, "Fact(a): From one.")
     put(two, 3, "Fact(b): From two.")

@@ -10,6 +10,7 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
+from gitmem.core.settings import NOTE_GLOBS
 from gitmem.git.hooks import read_file, replace_file
 from gitmem.git.repo import Repo
 
@@ -72,7 +73,7 @@ def _block(workspace: str, notes: Sequence[str]) -> str:
         return "" if folder in ("", ".") else re.sub(r"([*?\[\\])", r"\\\1", folder) + "/"
 
     paths = ["MEMORY.md", "bank/**/*.md", "bank/ledger/**"]
-    paths += [f"{literal(folder)}**/*.{end}" for folder in notes for end in ("[mM][dD]", "markdown")]
+    paths += [literal(folder) + glob for folder in notes for glob in NOTE_GLOBS]
     quoted = (re.sub(r'["\\]', r"\\\g<0>", f"/{literal(workspace)}{path}") for path in paths)
     return "".join([f"{_START}{workspace}\n", *(f'"{path}" merge=gitmem\n' for path in quoted), _END])
 

@@ -36,7 +36,7 @@ def unjoined(readings: Sequence[Reading]) -> list[Reading]:
 def join(draft: Draft, readings: Sequence[Reading], new: Statements) -> tuple[dict[str, Block], dict[str, Block]]:
     """All that any of these readings saw; and for each statement in `new` that is a new form of one, that one."""
     versions = _versions(draft, readings)
-    old = {key: block for found in versions for key, block in found.items()}
+    old = {key: block for version in versions for key, block in version.items()}
     known = draft.ledger.by_key({*old, *new})
     entries = {key: {row.entry for row in known.get(key, []) if row.entry} for key in old}
     own = {row.entry: key for key in new for row in known.get(key, []) if row.entry and row.outcome != "restated"}
@@ -45,7 +45,8 @@ def join(draft: Draft, readings: Sequence[Reading], new: Statements) -> tuple[di
     shared = versions[0] if readings[1:] and readings[0].number < readings[1].number else {}
     dealt_with = corrected | {key for key in shared if key not in new and not all(key in other for other in versions)}
     current = {key: block for key, block in old.items() if key not in dealt_with}
-    pairs = rewording.pair(current, new, {key for key in current if entries[key]})
+    found = rewording.pair(current, new, {key for key in current if entries[key]})
+    pairs = {key: block for key, block in found.items() if _is_correction(draft, readings[0].path, block, new[key])}
     for key in sorted(corrected):  # the entry may have been merged to a wording that the note has not kept
         for entry in filter(None, map(draft.entries.get, entries[key])):
             wordings = {row.key for row in draft.ledger.about(entry.id) if row.content == content_digest(entry)}
@@ -82,6 +83,15 @@ def _from_history(draft: Draft, path: str) -> Statements:
     return found
 
 
+def _is_correction(draft: Draft, path: str, old: Block, new: Block) -> bool:
+    """One clone may have removed a line, and another added one on its subject. Not so if this commit does both."""
+    if not all((label := labels.parse(block.text)) and label.subject for block in (old, new)) or _is_alike(old, new):
+        return True
+    workspace, commit = draft.committed.workspace, draft.committed.commit
+    blobs = history.versions(workspace.repo, commit, workspace.prefix + path, 1) if commit else []
+    return any(old.key in load(draft.committed, path, blob).statements() for blob in blobs)
+
+
 def _made_twice(
     draft: Draft, versions: Sequence[Statements], removed: Statements, new: Statements
 ) -> Iterator[tuple[str, str]]:
@@ -106,7 +116,6 @@ def _made_twice(
 
 
 def _is_alike(*blocks: Block) -> bool:
-    """One subject is not enough here, since the two lines may have nothing to do with each other."""
     first, second = (label.text if (label := labels.parse(block.text)) else block.text for block in blocks)
     return SequenceMatcher(None, normalise(first).split(), normalise(second).split()).ratio() >= ALIKE
 
