@@ -37,7 +37,12 @@ def test_imports_go_downward_only():
 
 def test_the_core_does_no_io_and_each_outside_thing_has_its_layer():
     assert not {name[0] for name in imports("core")} & {"os", "pathlib", "sqlite3", "shutil", "sys"}
-    outside = {"subprocess": ["git", "user", "models", "store"], "git": ["git"], "openai": ["models"], "onnxruntime": ["models"]}
+    outside = {
+        "subprocess": ["git", "user", "models", "store"],
+        "git": ["git"],
+        "openai": ["models"],
+        "onnxruntime": ["models"],
+    }
     assert {
         module: [layer for layer in MAY_IMPORT if module in {name[0] for name in imports(layer)}] for module in outside
     } == outside
