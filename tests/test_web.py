@@ -98,10 +98,11 @@ def test_a_second_ctrl_c_ends_it_quietly_in_the_middle_of_a_request(ws):
         with closing(HTTPConnection("127.0.0.1", served.port)) as waiting:
             waiting.request("GET", "/data/beliefs")
             assert served.data("about")["name"] == "work"  # one request that waits holds up no other
-            while served.process.poll() is None:
+            for _ in range(100):
                 served.process.send_signal(signal.SIGINT)
                 with suppress(subprocess.TimeoutExpired):
                     served.process.wait(0.2)
+            assert served.process.poll() is not None
 
 
 def test_it_needs_a_workspace(at):

@@ -91,7 +91,7 @@ def test_search_and_the_day_by_keyboard(browser, labelled):
         visit(page, "beliefs")
         page.keyboard.type("/mysql walrus\n")
         found = page.locator(".list > li > .text")
-        expect(found).to_have_count(2)
+        expect(found.filter(has_text="walrus")).to_be_visible()
         assert set(found.all_inner_texts()) == {"Use Postgres.", "The walrus was loud."}
         page.get_by_label("Kind").select_option("decision")
         expect(found).to_have_text(["Use Postgres."])

@@ -1,11 +1,12 @@
 """The routes: the page and its files, the data of its views, and the one change that it can make."""
 
+import asyncio
 import json
 from collections.abc import Callable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from starlette.applications import Starlette
-from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
@@ -29,6 +30,7 @@ def application(root: Path, *, read_only: bool, on_crash: Callable[[BaseExceptio
         for file in _STATIC.rglob("*")
         if file.suffix in _TYPES
     }
+    threads = ThreadPoolExecutor(40)  # not Starlette's, for which even a second Ctrl-C would wait
 
     def run(view: views.View, parameters: Mapping[str, str]) -> Response:
         warnings: list[str] = []
@@ -48,12 +50,12 @@ def application(root: Path, *, read_only: bool, on_crash: Callable[[BaseExceptio
     async def read(request: Request) -> Response:
         if not (view := views.READERS.get(request.path_params["view"])):
             raise HTTPException(404)
-        return await run_in_threadpool(run, view, request.query_params)
+        return await asyncio.wrap_future(threads.submit(run, view, request.query_params))
 
     async def answer(request: Request) -> Response:
         if read_only:
             raise HTTPException(403, "this page was started with --read-only")
-        return await run_in_threadpool(run, views.answer, await _fields(request))
+        return await asyncio.wrap_future(threads.submit(run, views.answer, await _fields(request)))
 
     routes = [
         Route("/", static),
