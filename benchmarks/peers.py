@@ -46,6 +46,7 @@ def prepare(folder: Path, notes: int) -> tuple[Bench, Figures]:
     env = corpus.environment(folder / "home")
     env |= {f"XDG_{name}_HOME": str(folder / "home" / name.lower()) for name in ("CACHE", "CONFIG")}
     root, kept, entries = folder / "workspace", folder / "init.json", round(notes * ENTRIES_A_NOTE)
+    env["PWD"] = str(root)  # which QMD takes for the current folder
     if not kept.exists():
         shutil.rmtree(root, ignore_errors=True)
         corpus.write_notes(root, notes, entries, env)
