@@ -11,7 +11,7 @@ from gitmem.core.decoding import UNKNOWN, decode
 from gitmem.core.entry import MAX_TEXT
 from gitmem.core.markdown import Leaf
 from gitmem.core.problems import Problem, Unreadable
-from gitmem.core.text import digest, normalise, plain, uncoloured
+from gitmem.core.text import digest_of, normalise, plain, uncoloured
 
 CURATED = "MEMORY.md"
 MAX_LINES = 100_000
@@ -90,7 +90,7 @@ def parse(path: str, data: bytes) -> Note:
             elif _is_statement(form, words) and start not in conflicted:
                 identity = f"{normalise(words)}\0{section}\0{(day or '')[:10]}"
                 occurrence = seen[identity] = seen.get(identity, 0) + 1
-                statement = digest(identity, occurrence)
+                statement = digest_of(f"{identity}\0{occurrence}")[:16]
         if start < end:
             source = "\n".join(lines[start:end]).rstrip()
             last = numbers[start + source.count("\n")]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 
 from gitmem.core.entry import Entry, is_guessed
-from gitmem.core.text import digest, one_line, plain
+from gitmem.core.text import digest_of, one_line, plain
 
 MAX_CHARACTERS, MAX_ABOUT = 4_000, 120
 _MARKS = re.compile(r"\s*(?:>\s*)*(?:[-*+•]\s+(?:\[[ xX]\]\s+)?|\d{1,3}[.)]\s+|#{1,6}\s+)?")
@@ -17,7 +17,9 @@ def about(name: str, headings: Sequence[str], parents: Sequence[str]) -> str:
 
 
 def body(text: str) -> str:
-    return one_line(plain(_MARKS.sub("", text[:MAX_CHARACTERS], 1))) or one_line(text[:MAX_CHARACTERS])
+    text = text[:MAX_CHARACTERS]
+    is_bullet = text.startswith("- ") and text[2:3].isalpha()
+    return one_line(plain(text[2:] if is_bullet else _MARKS.sub("", text, 1))) or one_line(text)
 
 
 def of_chunk(above: str, text: str) -> str:
@@ -31,4 +33,4 @@ def of_entry(entry: Entry) -> str:
 
 
 def key(passage: str) -> int:
-    return int(digest(passage, size=15), 16)
+    return int(digest_of(passage)[:15], 16)

@@ -20,7 +20,12 @@ _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff
 
 
 def digest(*parts: object, size: int = 16) -> str:
-    return hasher("sha256")("\0".join(map(str, parts)).encode("utf-8", "surrogatepass")).hexdigest()[:size]
+    return digest_of("\0".join(map(str, parts)))[:size]
+
+
+def digest_of(text: str) -> str:
+    """In full, and in half the time, for what is done to every line of a note."""
+    return hasher("sha256")(text.encode("utf-8", "surrogatepass")).hexdigest()
 
 
 @cache

@@ -6,8 +6,8 @@ hook's git calls together. What they do not need is in `commits.py`, on GitPytho
 
 import os
 import re
-from collections.abc import Generator, Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Self
 
@@ -204,10 +204,19 @@ class Repo:
         """The blob at each of these paths in a commit, or in the index for None."""
         if not paths:
             return {}
-        command = ["ls-tree", "-r", commit] if commit else ["ls-files", "--stage"]
-        out = self.run(*command, "-z", "--", *(paths if len(paths) < 100 else []))
-        rows = (row.split("\t", 1) for row in out.split("\0")[:-1])
+        rows = (row.split("\t", 1) for row in self.run(*_listing(commit, paths)).split("\0")[:-1])
         return {path: info.split()[2 if commit else 1] for info, path in rows}
+
+    @contextmanager
+    def foreseeing_index(self, paths: Sequence[str]) -> Iterator[None]:
+        """Let git work on `blobs(None, paths)`, which will then be of the index as it is now."""
+        args = _listing(None, paths)
+        self._foreseen[args] = self._start(args, b"")
+        try:
+            yield
+        finally:
+            if unused := self._foreseen.pop(args, None):
+                unused.kill()
 
     def from_disk(self, paths: Sequence[str]) -> list[Change]:
         """Store files as the working tree has them. Each change is against the index, and nothing is staged."""
@@ -225,6 +234,11 @@ class Repo:
 
     def ignores(self, path: str) -> bool:
         return bool(self.run("check-ignore", "--", "./" + path, env={"GIT_LITERAL_PATHSPECS": "0"}, allow=[1, 128]))
+
+
+def _listing(commit: str | None, paths: Sequence[str]) -> tuple[str, ...]:
+    command = ["ls-tree", "-r", commit] if commit else ["ls-files", "--stage"]
+    return *command, "-z", "--", *(paths if len(paths) < 100 else [])
 
 
 def _size(reader: "Process", name: str) -> int | None:

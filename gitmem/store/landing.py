@@ -6,7 +6,7 @@ that wants it.
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -123,7 +123,9 @@ def after_commit(repo: Repo, warn: Warn) -> Journal | None:
         if not (entry := journal.read(repo)) or entry.committer != me:
             _tidy(repo, warn)
             return None
-        came = _settle(repo, entry, warn, unstage=True)[1]
+        paths = [change.path for change in entry.changes]
+        with repo.foreseeing_index(paths) if paths and not (entry.leftovers or entry.owed) else nullcontext():
+            came = _settle(repo, entry, warn, unstage=True)[1]
         journal.clear(repo)
         return entry if came else None
 

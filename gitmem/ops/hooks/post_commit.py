@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 
 from gitmem.core.problems import Progress, Warn
 from gitmem.core.text import count
-from gitmem.git import history
 from gitmem.git.repo import Change, Repo
 from gitmem.store import landing
 
@@ -45,7 +44,7 @@ def _pending(workspace: Workspace) -> str:
 
 
 def _redo_amended(workspace: Workspace, parents: list[str]) -> str | None:
-    from gitmem.git import commits
+    from gitmem.git import commits, history
     from gitmem.ops import writing
     from gitmem.ops.learning import amending
     from gitmem.ops.summary import summarise
