@@ -15,12 +15,13 @@ from gitmem.ops.forgetting import caches
 from gitmem.ops.learning import burying, chains, deletions, hand_edits, improving, reading, tidying
 from gitmem.ops.modelling import ModelRun
 from gitmem.ops.summary import summarise
-from gitmem.store import runs
+from gitmem.store import bulk, runs
 from gitmem.store.committed import Committed, NoteVersion, by_date, with_committed
 from gitmem.store.draft import Draft, Report
 from gitmem.store.workspace import Workspace, today
 
 BATCH = 500  # notes to a commit, so that an interrupted run keeps what it has done
+LONG_BACKLOG = 10_000  # notes, whose batches are twice as large, as a commit costs git time for every file there is
 
 
 def consolidate(workspace: Workspace, *, mode: str, apply: bool, limit: int | None = None) -> Report:
@@ -66,15 +67,16 @@ def _consolidate(workspace: Workspace, run: ModelRun | None, limit: int | None) 
 
 def catch_up(workspace: Workspace, limit: int | None = None) -> Report:
     """Only what the hooks would have done at commit, with no model and no views."""
-    with writing.turn(workspace):
+    with writing.turn(workspace), bulk.seldom_collecting():
         pending = with_committed(workspace, workspace.repo.head(), lambda committed: _pending(committed, limit))
-        size = len(pending) if workspace.repo.unfinished() else BATCH
+        size = len(pending) if workspace.repo.unfinished() else BATCH * (2 if len(pending) > LONG_BACKLOG else 1)
         total = Report()
         for start in range(0, len(pending) or 1, size or 1):
             batch = pending[start : start + size]
             title = f"extract from {count(len(batch), 'note')}" if batch else "repair entries"
             work = partial(_catch_up, notes=batch, done=start, total=len(pending))
             total = combined(total, writing.commit(workspace, title, work))
+            workspace.repo.close()  # git's reader keeps all that it has mapped and unpacked
         return total
 
 

@@ -12,18 +12,26 @@ ROOM = "PRAGMA cache_size = -100000"  # in kB, and only as much of it is taken a
 
 @contextmanager
 def loading(db: Cache, *, is_empty: bool) -> Iterator[None]:
-    """With room for the indexes, or in an empty cache without them, and with a rest for Python's collector."""
-    thresholds, pages = gc.get_threshold(), db.execute("PRAGMA cache_size").fetchone()[0]
+    """With room for the indexes, or in an empty cache without them."""
+    pages = db.execute("PRAGMA cache_size").fetchone()[0]
     db.execute(ROOM)
-    gc.set_threshold(100_000)
-    try:
+    with seldom_collecting():
         if is_empty:
             _drop_indexes(db)
         yield
         restore_indexes(db)
+    db.execute(f"PRAGMA cache_size = {pages}")
+
+
+@contextmanager
+def seldom_collecting() -> Iterator[None]:
+    """Python's collector would go through all that the work has made, again and again."""
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)
+    try:
+        yield
     finally:
         gc.set_threshold(*thresholds)
-    db.execute(f"PRAGMA cache_size = {pages}")
 
 
 def _drop_indexes(db: Cache) -> None:

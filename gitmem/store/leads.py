@@ -12,6 +12,11 @@ CREATE TABLE led (name TEXT, day TEXT, clues TEXT, PRIMARY KEY (name, day, clues
 BEFORE, AFTER = 30, 6  # how far each clue is followed from a day, so that a common word costs no more than a rare one
 MAX_LEADS = 12
 _PASSED = 1 << 16
+# A row for each clue, as Python takes longer over a row than SQLite takes to find it. No name has two slashes in a row.
+_NEARBY = """SELECT (SELECT group_concat(day || ' ' || name, '//') FROM (
+    SELECT * FROM (SELECT day, name FROM leads WHERE clue = c.value AND day <= ?2 ORDER BY day DESC LIMIT ?3)
+    UNION ALL SELECT * FROM (SELECT day, name FROM leads WHERE clue = c.value AND day > ?2 LIMIT ?4)
+)) FROM json_each(?1) c"""
 
 
 class Lead(NamedTuple):
@@ -45,16 +50,21 @@ class Leads:
 
     def follow(self, clues: Sequence[int], day: str, *, passed: bool = False) -> list[Lead]:
         """Best first. Statements that were passed over are only looked for in the past."""
-        found: dict[tuple[str, str], list[float]] = {}
-        for clue in clues:
-            rows = self.db.execute(
-                """SELECT * FROM (SELECT name, day FROM leads WHERE clue = ?1 AND day <= ?2 ORDER BY day DESC LIMIT ?3)
-                UNION ALL SELECT * FROM (SELECT name, day FROM leads WHERE clue = ?1 AND day > ?2 LIMIT ?4)""",
-                (clue + passed * _PASSED, day[:10], BEFORE, 0 if passed else AFTER),
-            ).fetchall()
-            weight = (len(rows) or 1) ** -0.3
-            for name, said in rows:
-                found.setdefault((said, name), []).append(weight)
-        best = sorted(((sum(w), *key, len(w), max(w)) for key, w in found.items()), reverse=True)[:MAX_LEADS]
-        top = [lead[0] for lead in best[:2]] + [0.0, 0.0]
-        return [Lead(*lead, lead[0] - top[n == 0]) for n, lead in enumerate(best)]
+        asked = str([clue + passed * _PASSED for clue in clues]), day[:10], BEFORE, 0 if passed else AFTER
+        scores: dict[str, float] = {}
+        weighted = []
+        for (listed,) in self.db.execute(_NEARBY, asked):
+            if listed:
+                weights = dict.fromkeys(keys := listed.split("//"), weight := len(keys) ** -0.3)
+                sums = {key: scores[key] + weight for key in weights.keys() & scores.keys()}
+                scores |= weights
+                scores |= sums
+                weighted.append(weights)
+        least = min(sorted(scores.values())[-MAX_LEADS:], default=0)
+        best = sorted([(score, key) for key, score in scores.items() if score >= least], reverse=True)[:MAX_LEADS]
+        top, found = [score for score, _ in best[:2]] + [0.0, 0.0], []
+        for n, (score, key) in enumerate(best):
+            shared = [weights[key] for weights in weighted if key in weights]
+            said, _, name = key.partition(" ")
+            found.append(Lead(score, said, name, len(shared), max(shared), score - top[n == 0]))
+        return found

@@ -10,10 +10,12 @@ from gitmem.store.leads import Lead
 DAYS = 21  # three values within this many make a reading
 
 
+def may_be_one(said: Entry) -> bool:
+    return said.origin == "offline" and any(character.isdigit() for character in said.text)
+
+
 def is_one(said: Entry, passed: list[Lead], clue_count: int) -> bool:
     """The same words, with other figures, were passed over on two recent days."""
-    if said.origin != "offline" or not any(character.isdigit() for character in said.text):
-        return False
     return len({lead.day for lead in passed if lead.shared == clue_count and _is_recent(lead.day, said)}) >= 2
 
 

@@ -52,9 +52,11 @@ class Rivals:
         if same and said.origin == "offline" and same.odds.restates >= rivalry.RESTATES and self._stands(same, said):
             sayings.restate(draft, saying, same.entry)
             return
-        leads = draft.committed.leads.follow(wanted, day, passed=True)
-        reading = saying.worth < offline.CROWDED and daily_numbers.is_one(said, leads, len(wanted))
-        if not (named or reading) and saying.worth >= IN_A_LOG * saying.busy:
+        may_be_reading = saying.worth < offline.CROWDED and daily_numbers.may_be_one(said)
+        may_replace = not named and saying.worth >= IN_A_LOG * saying.busy
+        leads = draft.committed.leads.follow(wanted, day, passed=True) if may_be_reading or may_replace else []
+        reading = may_be_reading and daily_numbers.is_one(said, leads, len(wanted))
+        if may_replace and not reading:
             matches += self._passed_lines(saying, _close(said, leads, wanted, 0.25))
         best = max(matches, key=lambda match: match.odds.replaces, default=None)
         sure = best if best and self._is_sure(saying, best) else None
