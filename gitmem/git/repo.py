@@ -141,7 +141,7 @@ class Repo:
         if size > MAX_FILE_BYTES:
             self.close()
             raise Unreadable(None, TOO_LARGE)
-        return reader.stdout.read(size + 1)[:-1]
+        return _content(reader, name, size)
 
     def read_ahead(self, names: Sequence[str]) -> Generator[bytes | None, None, None]:
         """As `read`, but git works on while the caller does. None stands for whatever `read` must explain."""
@@ -155,7 +155,7 @@ class Repo:
                         reader.stdout.read(min(MAX_FILE_BYTES, size + 1 - start))
                     yield None
                 else:
-                    yield reader.stdout.read(size + 1)[:-1]
+                    yield _content(reader, name, size)
         finally:
             reader.kill()
 
@@ -243,9 +243,20 @@ def _listing(commit: str | None, paths: Sequence[str]) -> tuple[str, ...]:
 
 def _size(reader: "Process", name: str) -> int | None:
     """Of the object that comes next; None if this clone lacks it."""
-    if not (head := reader.stdout.readline().split()):
-        raise GitError(f"git could not read object {name}; check the repository with: git fsck")
-    return None if head[-1] == b"missing" else int(head[2])
+    if not (head := reader.stdout.readline()).endswith(b"\n"):
+        raise _cut_short(name)
+    return None if head.endswith(b" missing\n") else int(head.split()[2])
+
+
+def _content(reader: "Process", name: str, size: int) -> bytes:
+    if len(data := reader.stdout.read(size + 1)) <= size:
+        raise _cut_short(name)
+    return data[:-1]
+
+
+def _cut_short(name: str) -> GitError:
+    """git was killed, or has met damage."""
+    return GitError(f"git could not read object {name}; if that happens again, check the repository with: git fsck")
 
 
 def _changes(diff: str) -> list[Change]:

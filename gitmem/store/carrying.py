@@ -22,6 +22,8 @@ def check_out(repo: Repo, changes: list[Change], warn: Warn) -> set[str]:
                 files.write(file, result)
             if result is not None and result == wanted:
                 exact.add(change.path)
+        except GitError:  # the journal stays, for another try
+            raise
         except GitmemError as error:
             warn(f"{change.path} was left as it is: {error}")
     return exact
