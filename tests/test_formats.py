@@ -44,13 +44,14 @@ def test_the_workspace_of_format_1_opens_whole(repo):
     assert repo.found("yeast", as_of="2026-03-05")[0].startswith("Ferment with wild yeast")
     assert repo.found("三公顷") == ["果园有三公顷。"]
     assert repo.found("rinse", collection=["manuals"]) and not repo.found("sell")
+    assert "marigold" in repo.read("memory/2026-03-09.md") and not repo.found("marigold")
     assert repo.found("wasps") and not gitmem.Memory(repo.root, shared=True).search("wasps")
     assert {item["id"]: item.get("mood") for item in repo.memory.export_state()["entries"]}["old-1"] == "unsure"
     with closing(sqlite3.connect(repo.root / ".memory/access.sqlite")) as db:
         counts = dict(db.execute("SELECT entry_key, access_count FROM access_metrics"))
     assert counts[repo.entry("Ferment with an ale yeast.").id] >= 1
 
-    # Its ledger still says what was read, deleted and edited by hand, and its views are still known for generated.
+    # Its ledger still says what was read, deleted, forgotten and edited, and its views are still known for generated.
     before = repo.states()
     repo.edit("memory/2026-03-09.md", "- Port: 5434\n", "- Port: 5434\n\n## Bees\n\n- Fact(bees:hives): No hives.\n")
     repo.commit()
@@ -58,6 +59,7 @@ def test_the_workspace_of_format_1_opens_whole(repo):
     hives = "There are ten hives, and one nucleus."
     assert set(repo.states()) ^ set(before) == {(hives, "active"), (hives, "superseded"), ("No hives.", "active")}
     assert "# checked in spring\nkeeper: Tomas\n" in repo.read(repo.entry(hives).path)
+    assert ("В саду растёт антоновка.", "active") in before
     assert "No hives." in repo.read("bank/facts.md") and "nucleus" not in repo.read("MEMORY.md")
     assert not repo.status() and not repo.warnings
 

@@ -50,6 +50,7 @@ day 2026-03-09 <<'END'
 - Fact(bees:hives): There are ten hives.
 - Preference(labels:colour): Bottle labels are green.
 - Preference(crates:size): Crates hold twenty kilos.
+- Fact(gate:word): The gate opens to the word marigold.
 
 ## Shop database
 
@@ -57,11 +58,14 @@ day 2026-03-09 <<'END'
 END
 on 2026-03-10
 sed -i 's/14 metres/41 metres/' memory/2026-03-09.md && commit 'Correct a slip'
-git rm -q "$(file_of 'behind the barn')" && commit 'Forget the van'
+git rm -q "$(file_of 'behind the barn')" && commit 'Drop the van'
+git rm -q "$(file_of 'антоновка')" && commit 'Drop the apples'
+git checkout -q HEAD~ -- bank/entries && commit 'Bring the apples back'
 sed -i -e 's/^origin: .*/&\n# checked in spring\nkeeper: Tomas/' -e 's/ten hives/ten hives, and one nucleus/' "$(file_of 'ten hives')"
 printf -- '---\nkind: fact\nsubject: road:closure\nexpires: 2026-03-20\n---\nThe valley road is closed.\n' >bank/entries/road.md
 commit 'Edit by hand'
 gitmem retract "$(id_of 'kept at 12')"
+gitmem forget --yes gate:word >/dev/null
 
 on 2026-03-12
 cat >"$HOME/state.json" <<'END'
