@@ -15,16 +15,24 @@ def imported(done):
     return {line.rpartition("|")[2].strip() for line in done.stderr.splitlines() if line.startswith("import time:")}
 
 
-def test_a_commit_a_search_and_a_log_import_nothing_slow(ws):
+def test_a_commit_a_search_a_log_and_a_brief_import_nothing_slow(ws):
     traced = {"PYTHONPROFILEIMPORTTIME": "1"}
     ws.git("add", ws.write("memory/2026-01-01.md", "# Monday\n\n- Decision(db): Use Postgres.\n- Lunch was late.\n"))
     commit = imported(ws.run("git", "commit", "-qm", "Notes", env=traced))
     assert "gitmem.extract.offline" in commit and not commit & (SLOW_TO_IMPORT | {"tantivy"})
     assert ws.found("postgres") == ["Use Postgres."] and ws.memory.log("db")
-    for command in ("search", "postgres", "--json"), ("log", "db"):
+    for command in ("search", "postgres", "--json"), ("log", "db"), ("brief",):
         done = ws.gitmem(*command, env=traced)
         assert "Use Postgres." in done.stdout
         assert "sqlite3" in imported(done) and not imported(done) & SLOW_TO_IMPORT
+
+
+def test_the_brief_is_the_same_with_and_without_click(ws):
+    ws.day(1, "Decision(db): Use Postgres, in the café.")
+    for shape in [], ["--json"]:
+        assert ws.gitmem("brief", *shape).stdout == ws.gitmem("brief", "--budget", "4000", *shape).stdout != ""
+    for mistake in ["more"], ["-n", "3"]:
+        assert ws.gitmem("brief", *mistake, ok=False).returncode == 2
 
 
 def test_no_colours_go_into_a_pipe(ws):

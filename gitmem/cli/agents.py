@@ -3,7 +3,7 @@
 import click
 
 import gitmem
-from gitmem.cli import as_json as json_output
+from gitmem.cli import answers
 from gitmem.cli.options import Command, F, directory, json_option, terminal
 from gitmem.cli.terminal import describe_crash
 
@@ -30,11 +30,7 @@ def brief(budget: int, shared: bool, as_json: bool) -> None:
     what changed lately. What does not fit is named at the end.
     """
     memory = gitmem.Memory(directory(), shared=shared, on_warning=terminal().warn, on_progress=terminal().progress)
-    found = memory.brief(budget)
-    if as_json:
-        json_output.emit(found)
-    else:
-        click.echo(found.text, nl=False)
+    answers.brief(memory.brief(budget), as_json)
 
 
 @click.command(cls=Command)

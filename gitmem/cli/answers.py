@@ -1,4 +1,4 @@
-"""What `search` and `log` print, whether click or the shortcut has read their arguments."""
+"""What `search`, `log` and `brief` print, whether click or the shortcut has read their arguments."""
 
 from __future__ import annotations
 
@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from gitmem.cli import as_json as json_output
-from gitmem.cli import as_text
+from gitmem.cli import as_text, printing
 from gitmem.core.problems import Warn
 
 if TYPE_CHECKING:
-    from gitmem import Hit, Memory
+    from gitmem import Brief, Hit, Memory
 
 HITS, RECENT = 10, 50
 
@@ -24,6 +24,13 @@ def hits(found: Sequence[Hit], warn: Warn, *, as_json: bool, files: bool, md: bo
         as_text.emit((hits_as_text.paths if files else hits_as_text.markdown if md else hits_as_text.for_people)(found))
     else:
         warn("no hits")
+
+
+def brief(found: Brief, as_json: bool) -> None:
+    if as_json:
+        json_output.emit(found)
+    else:
+        printing.echo(found.text, end="")
 
 
 def log(memory: Memory, warn: Warn, subject: Sequence[str], limit: int | None, as_json: bool) -> None:

@@ -19,10 +19,10 @@ def style(text: str, **look: Any) -> str:
     return click.style(text, **look)
 
 
-def echo(text: str, *, as_utf8: bool = False) -> None:
+def echo(text: str, *, as_utf8: bool = False, end: str = "\n") -> None:
     if _is_plain():
-        print(text, flush=True)
+        print(text, end=end, flush=True)
         return
     import click
 
-    click.echo(text.encode() if as_utf8 else text)
+    click.echo((text + end).encode() if as_utf8 else text + end, nl=False)

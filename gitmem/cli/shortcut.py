@@ -1,4 +1,4 @@
-"""The usual forms of `search` and `log`, without click, whose import would be a sixth of their time.
+"""The usual forms of `search`, `log` and `brief`, without click, whose import would be a sixth of their time.
 
 Whatever is not plainly one of these forms is left to click, and so is every mistake.
 """
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import gitmem
 from gitmem.cli.terminal import Terminal
 
-_FORMATS = {"search": ("--json", "--files", "--md"), "log": ("--json",)}
+_FORMATS = {"search": ("--json", "--files", "--md"), "log": ("--json",), "brief": ("--json",)}
 
 
 class Call(NamedTuple):
@@ -38,7 +38,8 @@ def read(args: Sequence[str]) -> Call | None:
             limit = number
         else:
             return None
-    return Call(command, Path(folder), words, limit, shape) if words or command == "log" else None
+    is_whole = not (words or limit) if command == "brief" else words or command == "log"
+    return Call(command, Path(folder), words, limit, shape) if is_whole else None
 
 
 def _number(text: str) -> int:
@@ -51,7 +52,9 @@ def run(call: Call, terminal: Terminal) -> None:
 
     memory = gitmem.Memory(call.folder, on_warning=terminal.warn, on_progress=terminal.progress)
     as_json = call.format == "--json"
-    if call.command == "log":
+    if call.command == "brief":
+        answers.brief(memory.brief(), as_json)
+    elif call.command == "log":
         answers.log(memory, terminal.warn, call.words, call.limit, as_json)
     else:
         found = memory.search(" ".join(call.words), limit=call.limit or answers.HITS)
