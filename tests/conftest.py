@@ -2,6 +2,7 @@ import fcntl
 import json
 import os
 import re
+import signal
 import subprocess
 import sys
 from pathlib import Path
@@ -18,6 +19,7 @@ from gitmem.models.local import judge, shelf
 
 settings.register_profile("quick", max_examples=150, derandomize=True, deadline=None, database=None)
 settings.load_profile("quick")
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a script's background job ignores it, and so would children
 
 DEVELOPERS_OWN = "(GIT|XDG|GITMEM|OPENAI|MEMORY|GEMINI|GOOGLE|CODEX|OPENCLAW)_|CLAUDE|PRE_COMMIT|PYTHONDONTWRITE|EMAIL$"
 GITCONFIG = """
