@@ -142,7 +142,6 @@ def _install(workspace: Workspace, state: State | None, for_host: bool) -> Setup
     # First, so that what it covers is not extracted.
     imported = importing.commit(workspace, state, root) if state else None
     report = consolidate.catch_up(workspace)  # no views, as that would edit a MEMORY.md that was only adopted
-    health.follow_head(workspace)  # here, in the memory that the notes took, and not in a worker beside it
     health.warm_up(workspace)
     report = replace(report, commit=report.commit or (imported.commit if imported else None) or first.commit)
     return Setup(root, tuple(written), *health.uncommitted_notes(workspace), report, imported)
