@@ -18,7 +18,6 @@ REFUSED = 77  # as `hooks/run` expects it
 
 def run(name: str, *args: str) -> None:
     gc.freeze()
-    gc.set_threshold(100_000)  # a hook is over before collecting would pay
     terminal = Terminal()
     if name.startswith("check-"):
         leave(_check(terminal, name, *args))

@@ -3,7 +3,6 @@
 Whatever is not plainly one of these forms is left to click, and so is every mistake.
 """
 
-import gc
 from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -47,7 +46,6 @@ def _number(text: str) -> int:
 
 
 def run(call: Call, terminal: Terminal) -> None:
-    gc.set_threshold(100_000)  # it is over before collecting would pay
     from gitmem.cli import answers
 
     memory = gitmem.Memory(call.folder, on_warning=terminal.warn, on_progress=terminal.progress)
